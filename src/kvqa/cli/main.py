@@ -1,0 +1,23 @@
+"""The `kvqa` command. Subcommands import their heavy parts when they run, so that `--help` is quick."""
+
+from typing import Any
+
+import click
+
+from kvqa.errors import KvqaError
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (KvqaError, OSError) as error:
+            raise click.ClickException(" ".join(str(error).splitlines())) from error
+
+
+@click.group(cls=_Commands)
+@click.version_option(package_name="kvqa")
+def main() -> None:
+    """Answer questions about photos, with the facts behind each answer."""

@@ -1,0 +1,1 @@
+"""Readers and official scorers of the benchmarks."""

@@ -1,0 +1,1 @@
+"""Running benchmarks and reporting on them."""

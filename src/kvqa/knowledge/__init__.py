@@ -1,0 +1,1 @@
+"""Facts: reading, storing, linking, and the concept graph."""

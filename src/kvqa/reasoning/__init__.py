@@ -1,0 +1,1 @@
+"""Reasoners: one interface over batches of coupled graphs."""
