@@ -1,0 +1,69 @@
+"""Checking JSON against its schema, with a message that names the record."""
+
+import gzip
+import json
+import zlib
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from kvqa.errors import InputError
+
+_adapter = cache(TypeAdapter)
+
+
+def read_text(path: Path) -> str:
+    """A UTF-8 file, gzipped if its name says so."""
+    try:
+        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rt", encoding="utf-8-sig") as file:
+            return file.read()
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from error
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{path}: cannot be read: {getattr(error, 'strerror', None) or error}") from error
+
+
+def read_json(path: Path, schema: Any) -> Any:
+    """A JSON file as the type `schema`."""
+    return parse_json(read_text(path), schema, str(path))
+
+
+def read_json_lines(path: Path, schema: Any) -> list[tuple[int, Any]]:
+    """Each line that is not blank as the type `schema`, with its number."""
+    lines = enumerate(read_text(path).split("\n"), start=1)
+    return [(number, parse_json(line, schema, f"{path}: line {number}")) for number, line in lines if line.strip()]
+
+
+def parse_json(text: str, schema: Any, where: str) -> Any:
+    try:
+        value = json.loads(text)
+    except json.JSONDecodeError as error:
+        place = f"line {error.lineno}, " if "\n" in text else ""
+        raise InputError(f"{where}: not valid JSON at {place}column {error.colno}: {error.msg}") from error
+    return validate(value, schema, where)
+
+
+def validate(value: Any, schema: Any, where: str) -> Any:
+    """`value` as the type `schema`, or an InputError like `f.json: record 3 (question 17), answer: field required`."""
+    try:
+        return _adapter(schema).validate_python(value)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        cause = "should be a JSON object" if problem["type"] in ("dataclass_type", "dict_type") else problem["msg"]
+        parts = (where, _trail(value, problem["loc"]), cause[0].lower() + cause[1:])
+        raise InputError(": ".join(filter(None, parts))) from error
+
+
+def _trail(value: Any, location: tuple[int | str, ...]) -> str:
+    steps = []
+    for step in location:
+        if isinstance(value, list) and isinstance(step, int) and step < len(value):
+            value = value[step]
+            known = isinstance(value, dict) and "question_id" in value
+            steps.append(f"record {step + 1}" + (f" (question {value['question_id']})" if known else ""))
+        elif isinstance(value, dict):  # any other step names a branch of a union, not a place in the file
+            value = value.get(step)
+            steps.append(str(step))
+    return ", ".join(steps)
