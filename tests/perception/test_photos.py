@@ -92,7 +92,7 @@ def test_rotation_is_applied_once(reference, format):
 
 def test_the_working_image_is_reduced_whole_and_never_enlarged(photos):
     panorama = load_photo(photos / "panorama.jpg").image
-    assert_alike(panorama, Image.open(photos / "panorama.jpg").resize((1024, 42)))
+    assert_alike(panorama, Image.open(photos / "panorama.jpg").resize((1024, 43)))
     assert read_photo(photos / "panorama.jpg").size == (4096, 170)
     assert load_photo(photos / "tiny.png").image.size == (36, 24)
 

@@ -82,7 +82,7 @@ def image_key(name: str | int) -> str:
 
 
 def read_scenes(*paths: str | os.PathLike) -> Mapping[str, SceneGraph]:
-    """The scenes of JSON Lines files, plain or gzipped, by `image_key`. Where two files hold a photo, the first wins."""
+    """The scenes of JSON Lines files, gzipped or not, by `image_key`. Of two files with one photo, the first wins."""
     recordings: dict[str, Recording] = {}
     for path in map(Path, paths):
         lines: dict[str, int] = {}
