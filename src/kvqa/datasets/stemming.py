@@ -34,14 +34,14 @@ class AnswerStemmer:
     """Stems each word as the (raw answer, stemmed answer) pairs most often do, and other words by rule.
 
     The annotations behave like Porter's stemmer wherever it gives a real word, and otherwise only drop plurals.
-    The words seen in the pairs stand in for the dictionary.
+    They leave answers with digits alone. The words seen in the pairs stand in for the dictionary.
     """
 
     def __init__(self, pairs: Iterable[tuple[str, str]] = ()) -> None:
         seen: defaultdict[str, Counter[str]] = defaultdict(Counter)
         for raw, stemmed in pairs:
             words, stems = normalise(raw).split(), normalise(stemmed).split()
-            if len(words) == len(stems):
+            if len(words) == len(stems) and not _has_digit(raw):
                 for word, stem in zip(words, stems, strict=True):
                     seen[word][stem] += 1
         self._table = {word: stems.most_common(1)[0][0] for word, stems in seen.items()}
@@ -50,18 +50,24 @@ class AnswerStemmer:
         self.stem = lru_cache(maxsize=1 << 17)(self._stem)
 
     def _stem(self, answer: str) -> str:
+        if _has_digit(answer):
+            return normalise(answer)
         return " ".join(self._table.get(word) or self._by_rule(word) for word in normalise(answer).split())
 
     def _by_rule(self, word: str) -> str:
-        word = singular(word.removesuffix("'s").removesuffix("'") or word)
+        word = word.removesuffix("'s").removesuffix("'") or word
+        word = word if word in _IRREGULAR and not word.endswith("s") else singular(word)
+        if word.endswith("ed"):
+            return word
         stem = self._porter.stemWord(word)
-        if stem in self._words:
+        if stem in self._words or stem == word:
             return stem
-        if word.endswith(("ing", "ed")) and stem != word:
-            if stem + "e" in self._words:
-                return stem + "e"
-            if stem.endswith("i") and word.startswith(stem[:-1] + "y"):
-                return stem[:-1] + "y"
-            if len(word) - len(stem) <= 4:
-                return stem
-        return word
+        if not word.endswith("ing") or len(word) - len(stem) > 4:
+            return word
+        if stem + "e" in self._words or re.search(r"([cvzu]|[^s]s|[^lraeiou]l|[dr]g)$", stem):
+            return stem + "e"
+        return stem[:-1] + "y" if word.endswith("ying") and stem.endswith("i") else stem
+
+
+def _has_digit(answer: str) -> bool:
+    return any(map(str.isdigit, answer))
