@@ -53,7 +53,7 @@ class Domain:
 @cache
 def domains(split: Split) -> tuple[Domain, ...]:
     found = []
-    for file in ("dev",) if split == "dev" else ("collections", "equipment", "household", "outdoors"):
+    for file in ("dev",) if split == "dev" else ("collections", "equipment", "household", "outdoors", "supplies"):
         for name, entry in read_data(file).items():
             nouns, names, setting, groups = entry["_"].split(" ; ")
             own = _columns(entry, split)

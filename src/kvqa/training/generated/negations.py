@@ -33,7 +33,7 @@ def _pair(identifier: str, split: Split) -> tuple[GeneratedQuestion, GeneratedQu
 
     def ask(kind: Kind, answers: list[str], path: list[Triple]) -> GeneratedQuestion:
         wording = frame.replace("%", expand(rng.choice(alternatives(entry[kind], split)), rng))
-        if kind == "negated" and rng.random() < 0.12:
+        if kind == "negated" and len(answers) == 1 and rng.random() < 0.12:
             wording = phrase("except", split, rng).replace("%", alternatives(entry["affirmed"])[0])
         return GeneratedQuestion(
             id=f"{identifier}-{kind}",

@@ -42,7 +42,7 @@ def _slot(name: str, rng: Random) -> str:
 
 
 @cache
-def pool(pattern: str, size: int = 24) -> tuple[str, ...]:
+def pool(pattern: str, size: int = 18) -> tuple[str, ...]:
     """At most `size` texts, the same for every seed. A pattern that starts with `+` gives comma lists."""
     rng = Random(pattern)
     options = alternatives(pattern.removeprefix("+"))
@@ -58,6 +58,6 @@ def phrase(name: str, split: Split, rng: Random) -> str:
 
 def sentence(text: str) -> str:
     """Capitalise, and end as a question unless it ends as a statement."""
-    text = re.sub(r"\b([Aa]) (?=[aeio]|um|urn)", r"\1n ", " ".join(text.split()))
+    text = re.sub(r"(\ba|(?:^|(?<=\. ))A) (?=[aeio]|um|urn)", r"\1n ", " ".join(text.split()))
     text = re.sub(r"(^|[.?] )([a-z])", lambda match: match[1] + match[2].upper(), text)
     return text if text.endswith((".", "?")) else f"{text}?"

@@ -52,7 +52,7 @@ class _Draft:
         self.column = self._choose_column()
         tiny = kind not in ("named", "reverse", "empty-cell") and rng.random() < 0.12
         by_noun = kind != "identify" and rng.random() < (0.6 if tiny else 0.03)
-        names = domain.nouns if by_noun else pool(domain.names, 80)
+        names = domain.nouns if by_noun else pool(domain.names, 56)
         self.book = draw_workbook(
             domain, split, rng, names=names, asked=self.column, tiny=tiny, joined=kind == "two-hop"
         )
@@ -206,6 +206,8 @@ class _Draft:
         if thing == self.noun or thing in self.domain.nouns:
             thing = f"the {thing}"
         wording = asked.wording.replace("@'s", "its") if thing in ("it", "this") else asked.wording
+        if thing == "it":
+            wording = re.sub(r"\bthe ([a-z]+(?: [a-z]+)?) of @(?=\.?$)", r"its \1", wording)
         if self.kind == "identify" and thing == f"the {self.noun}":
             thing = "this"
         text = sentence(wording.replace("@", thing))

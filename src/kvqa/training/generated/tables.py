@@ -19,7 +19,7 @@ _STYLES: tuple[Callable[[str], str], ...] = (
     lambda header: header.replace(" ", "_").lower(),
     lambda header: re.sub(r" (\w)", lambda match: match[1].upper(), header),
 )
-_MEASURE = re.compile(r"<[\d.-]+> ?([^\s|<{]+(?: [a-z]+)?)")
+_MEASURE = re.compile(r"<[\d.-]+> ?([^\s|<{+]+(?: [a-z]+)?)")
 
 
 @dataclass
@@ -109,7 +109,7 @@ def _table(
         values = pool(column.values)
         if invented and rng.random() < 0.8:
             values = pool("<word>|<word> <word>|<Name>|<word>-<1-9>", 300)
-        elif bare < 0.35 and (measure := _MEASURE.fullmatch(column.values)):
+        elif bare < 0.35 and (measure := _MEASURE.fullmatch(column.values)) and measure[1] != header.lower():
             header = f"{header}_{measure[1]}" if "_" in header else f"{header} ({measure[1]})"
             values = tuple(value.removesuffix(measure[1]).strip() for value in values)
         table.headers[column], table.values[column] = header, values
