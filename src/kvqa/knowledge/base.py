@@ -1,0 +1,53 @@
+"""The knowledge that a question is answered from."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from kvqa.errors import InputError
+from kvqa.knowledge import cache
+from kvqa.knowledge.graph import Edges, Entity, Graph
+from kvqa.knowledge.segment import Segment
+from kvqa.knowledge.slurs import is_slur
+from kvqa.knowledge.store import STARTER, Store
+
+__all__ = ["Edges", "Entity", "Graph", "Knowledge", "is_slur"]
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    """The commonsense graphs and the user's own tables. Either may be empty, and is then falsy."""
+
+    commonsense: Graph = field(default_factory=Graph)
+    tables: Graph = field(default_factory=Graph)
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes when any fact or reference photo's path does."""
+        return self.commonsense.fingerprint[:16] + self.tables.fingerprint[:16]
+
+    @classmethod
+    def open(cls, sources: Sequence[str | os.PathLike[str]]) -> "Knowledge":
+        """Each source is `starter`, the name of a store, or a file, tried in that order; a path object is a file."""
+        segments: list[Segment] = []
+        taught: dict[str, list[Path]] = {}
+        for source in sources:
+            if source == STARTER:
+                segments.append(cache.starter())
+            elif isinstance(source, str) and source in Store.names():
+                stored, photos = Store(source).read()
+                segments += stored
+                for name, paths in photos.items():
+                    taught.setdefault(name, []).extend(paths)
+            elif (path := Path(source).expanduser()).exists():
+                segments.append(cache.imported(path))
+            elif source == "conceptnet":
+                raise InputError("conceptnet: not imported yet; run `kvqa knowledge add conceptnet`")
+            else:
+                known = ", ".join([STARTER, *Store.names()])
+                raise InputError(f"{source}: no such file or knowledge store (the stores are: {known})")
+        return cls(
+            Graph([segment for segment in segments if segment.commonsense]),
+            Graph([segment for segment in segments if not segment.commonsense], taught),
+        )
