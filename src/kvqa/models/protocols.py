@@ -6,6 +6,9 @@ from typing import Any, NamedTuple, Protocol
 
 from PIL.Image import Image
 
+BATCH = 12
+"""How many photos are perceived together."""
+
 
 @dataclass(frozen=True)
 class Prompt:

@@ -7,7 +7,6 @@ import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cached_property
 from pathlib import Path
 
 from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
@@ -32,12 +31,15 @@ class Photo:
     def __init__(self, name: str, digest: str, decode: Callable[[], Image.Image]) -> None:
         self.name = name
         self.digest = digest
-        self._decode = decode
+        self._pixels: Callable[[], Image.Image] | Image.Image = decode
 
-    @cached_property
+    @property
     def image(self) -> Image.Image:
         """RGB, at most `WORKING_SIDE` pixels on the long side. Raises InputError if the file is damaged."""
-        return self._decode()
+        # Not a cached_property, whose lock in Python 3.11 lets only one photo be decoded at a time.
+        if callable(pixels := self._pixels):
+            pixels = self._pixels = pixels()
+        return pixels
 
 
 def read_photo(source: PhotoSource, name: str | None = None) -> Image.Image:

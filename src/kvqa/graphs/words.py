@@ -1,0 +1,72 @@
+"""English words: their classes, lemmas and stems."""
+
+import gzip
+import re
+from functools import cache, lru_cache
+
+from Stemmer import Stemmer
+
+from kvqa.home import DATA
+
+ARTICLES = frozenset({"a", "an", "the"})
+NEGATIONS = frozenset({"not", "no", "never", "cannot", "without", "except", "lack", "lacks", "unable", "neither"})
+STOP_WORDS = ARTICLES | frozenset(
+    """
+    about all also am and any are as at be been being but by can could did do does for from had has have he her here
+    him his how i if in into is it its may me might most much my of on one or our she should so some such than that
+    their them then there these they this those to us very was we were what when where which while who whom whose why
+    will with would you your s image photo picture pictured shown seen kind type sort called
+    """.split()  # noqa: SIM905
+)
+
+_WORD = re.compile(r"[^\W_]+(?:['’.-][^\W_]+)*")
+_NOUN_ENDINGS = (("s", ""), ("ies", "y"), ("es", ""), ("men", "man"))
+_VERB_ENDINGS = (("ing", "e"), ("ing", ""), ("ed", "e"), ("ed", ""))
+_STEMMER = Stemmer("english")
+
+
+@cache
+def _lexicon() -> dict[str, str]:
+    """Word to `classes<tab>irregular lemma`; scripts/build_lexicon.py describes the classes."""
+    lines = gzip.decompress((DATA / "lexicon.tsv.gz").read_bytes()).decode().splitlines()
+    return dict(line.split("\t", 1) for line in lines)
+
+
+def words(text: str) -> list[str]:
+    return [word.removesuffix("'s") for word in _WORD.findall(text.casefold().replace("’", "'"))]
+
+
+def classes(word: str) -> str:
+    """The word's classes as it stands, the most used first; empty for an inflected or unknown word."""
+    return _lexicon().get(word, "").partition("\t")[0]
+
+
+@lru_cache(50_000)
+def lemma(word: str) -> str:
+    """The singular of a noun, or the base form of a verb."""
+    if irregular := _lexicon().get(word, "").partition("\t")[2]:
+        return irregular
+    for endings, wanted in ((_NOUN_ENDINGS, set("PTnv")), (_VERB_ENDINGS, {"v"})):
+        for ending, replacement in endings:
+            base = word.removesuffix(ending) + replacement
+            if word.endswith(ending) and len(base) > 2 and not word.endswith("ss") and wanted & set(classes(base)):
+                return base
+    return word
+
+
+def content_words(text: str) -> list[str]:
+    return [word for word in words(text) if word not in STOP_WORDS]
+
+
+def is_negated(text: str) -> bool:
+    return any(word in NEGATIONS or word.endswith("n't") for word in words(text))
+
+
+@lru_cache(200_000)
+def stem_key(text: str) -> str:
+    """What the spellings of one answer share: "Racing." and "the races" are one, and so are "Two" and "2"."""
+    kept = [_NUMBERS.get(word, word) for word in words(text.replace("-", " ")) if word not in ARTICLES]
+    return " ".join(_STEMMER.stemWords(kept)) or text.casefold()
+
+
+_NUMBERS = {name: str(n) for n, name in enumerate("zero one two three four five six seven eight nine ten".split())}  # noqa: SIM905

@@ -1,0 +1,1 @@
+"""The tuned path for SmolVLM: one decoding logic above two runtimes."""

@@ -1,0 +1,83 @@
+"""Token trees: many sequences that share their beginnings, run side by side.
+
+Each photo has one row of slots in the runtime's cache. A token attends to its ancestors alone, so prompts share the
+image and any common words, and a beam branches without copying the cache.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from kvqa.models.smolvlm.runtimes import Runtime
+
+ROOT = -1
+"""The parent of a first token: the end of the prefix that every sequence of a photo shares."""
+
+
+class Prefix(NamedTuple):
+    """The cache of the tokens with which all of a photo's prompts begin."""
+
+    length: int
+    saved: list[Any]
+
+
+def read_prefix(runtime: Runtime, embeddings: np.ndarray) -> Prefix:
+    length = len(embeddings)
+    runtime.restore([])
+    runtime.step(embeddings[None], np.arange(length)[None], np.tri(length, dtype=bool)[None], np.array([length - 1]))
+    return Prefix(length, runtime.save())
+
+
+class Tree:
+    """One photo's tokens after its prefix."""
+
+    def __init__(self) -> None:
+        self.tokens: list[int] = []
+        self.ancestors: list[np.ndarray] = []
+        self._children: dict[tuple[int, int], int] = {}
+
+    def add(self, parent: int, token: int) -> int:
+        """A new slot under `parent`."""
+        slot = len(self.tokens)
+        self.tokens.append(token)
+        self.ancestors.append(np.array([slot]) if parent == ROOT else np.append(self.ancestors[parent], slot))
+        return slot
+
+    def extend(self, slot: int, tokens: Sequence[int]) -> list[int]:
+        """The slots of a path below `slot`, reusing those that earlier paths made."""
+        path = []
+        for token in tokens:
+            if (slot, token) not in self._children:
+                self._children[slot, token] = self.add(slot, token)
+            slot = self._children[slot, token]
+            path.append(slot)
+        return path
+
+
+class Forest:
+    """Runs the new tokens of several trees in one step."""
+
+    def __init__(self, runtime: Runtime, prefixes: Sequence[Prefix], trees: Sequence[Tree]) -> None:
+        runtime.restore([prefix.saved for prefix in prefixes])
+        self._offset = prefixes[0].length
+        self._runtime = runtime
+        self._trees = trees
+        self._done = 0
+
+    def run(self, wanted: Sequence[tuple[int, int]]) -> dict[tuple[int, int], np.ndarray]:
+        """Next-token probabilities after each wanted (tree, new slot), valid until the next run."""
+        start, end = self._done, max(len(tree.tokens) for tree in self._trees)
+        visible = np.zeros((len(self._trees), end - start, self._offset + end), bool)
+        visible[:, :, : self._offset] = True
+        positions = np.zeros(visible.shape[:2], np.int64)
+        for row, tree in enumerate(self._trees):
+            while len(tree.tokens) < end:
+                tree.add(ROOT, 0)
+            for column, ancestors in enumerate(tree.ancestors[start:]):
+                visible[row, column, self._offset + ancestors] = True
+                positions[row, column] = self._offset + len(ancestors) - 1
+        embeddings = self._runtime.embed(np.array([tree.tokens[start:] for tree in self._trees]))
+        keep = np.array([row * (end - start) + slot - start for row, slot in wanted])
+        self._done = end
+        return dict(zip(wanted, self._runtime.step(embeddings, positions, visible, keep), strict=True))

@@ -1,0 +1,25 @@
+"""From a model's name to the best way of running it."""
+
+from kvqa.errors import InputError
+from kvqa.models.protocols import VisionModel
+
+DEFAULT_MODEL = "HuggingFaceTB/SmolVLM-500M-Instruct"
+TUNED_MODELS = (DEFAULT_MODEL, "HuggingFaceTB/SmolVLM-256M-Instruct")
+
+
+def load_vision_model(model: str, text_model: str | None = None) -> VisionModel:
+    if model.startswith(("http://", "https://")):
+        from kvqa.models.server import ServerModel
+
+        return ServerModel(model, text_model)
+    if text_model:
+        raise InputError("a separate text model needs a model server: give its URL as the model")
+    if model not in TUNED_MODELS:
+        from kvqa.models.general import TransformersModel
+
+        return TransformersModel(model)
+    from kvqa.models.devices import device
+    from kvqa.models.smolvlm.model import SmolVlm
+    from kvqa.models.smolvlm.runtimes import OpenVinoRuntime, TorchRuntime
+
+    return SmolVlm(model, OpenVinoRuntime(model) if device() == "cpu" else TorchRuntime(model, device()))

@@ -1,0 +1,46 @@
+"""A vision model that does each piece of work on a photo once."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from cachetools import LRUCache
+
+from kvqa.models.cache import WorkCache
+from kvqa.models.protocols import BATCH, Prompt, Reply, VisionModel
+from kvqa.perception.photos import Photo
+
+
+class Observer:
+    """Replies are cached by content, model and prompts. A photo is decoded and encoded only when one is missing."""
+
+    def __init__(self, model: VisionModel) -> None:
+        self.model = model
+        self._replies, self._stored_views = WorkCache("replies"), WorkCache("views")
+        self._views: LRUCache[str, Any] = LRUCache(BATCH)
+
+    def reply(self, photos: Sequence[Photo | None], prompts: Sequence[Sequence[Prompt]]) -> list[list[list[Reply]]]:
+        """As `VisionModel.reply`, for at most `BATCH` different photos."""
+        keys = [(self.model.name, photo and photo.digest, tuple(own)) for photo, own in zip(photos, prompts, strict=True)]
+        replies = {key: self._replies.get(key) if key[2] else [] for key in keys}
+        missing = {key: photo for key, photo in zip(keys, photos, strict=True) if replies[key] is None}
+        if missing:
+            views = self._look([photo for photo in missing.values() if photo])
+            fresh = self.model.reply([views.get(digest) for _, digest, _ in missing], [own for *_, own in missing])
+            for key, found in zip(missing, fresh, strict=True):
+                self._replies.put(key, found)
+                replies[key] = found
+        return [[[Reply(*reply) for reply in found] for found in replies[key]] for key in keys]
+
+    def _look(self, photos: Sequence[Photo]) -> dict[str | None, Any]:
+        views: dict[str | None, Any] = {}
+        for digest in {photo.digest for photo in photos}:
+            stored = digest not in self._views
+            views[digest] = self._stored_views.get_array((self.model.name, digest)) if stored else self._views[digest]
+        unseen = {photo.digest: photo.image for photo in photos if views[photo.digest] is None}
+        for digest, view in zip(unseen, self.model.look(list(unseen.values())) if unseen else [], strict=True):
+            views[digest] = view
+            if isinstance(view, np.ndarray):
+                self._stored_views.put_array((self.model.name, digest), view)
+        self._views.update({photo.digest: views[photo.digest] for photo in photos})
+        return views

@@ -1,0 +1,52 @@
+"""The vision model's own top answers."""
+
+from collections.abc import Sequence
+from math import exp
+from string import ascii_uppercase
+
+from kvqa.graphs.scene import Proposal
+from kvqa.graphs.words import stem_key
+from kvqa.models.protocols import Prompt, Reply
+from kvqa.perception.observer import Observer
+from kvqa.perception.photos import Photo
+
+# What a reply counts for when the back end gives no probability.
+_UNTOLD = 0.5
+
+
+def question_prompt(question: str, choices: Sequence[str] = (), can_score: bool = True) -> Prompt:
+    if not choices:
+        return Prompt(f"{question}\nGive a very brief answer.", max_tokens=12, replies=12)
+    letters = tuple(ascii_uppercase[: len(choices)])
+    listed = "\n".join(f"{letter}. {choice}" for letter, choice in zip(letters, choices, strict=True))
+    text = f"Question: {question}\nChoices:\n{listed}\nAnswer with the letter."
+    return Prompt(text, start="Answer:", options=letters) if can_score else Prompt(text, max_tokens=4)
+
+
+def propose(
+    observer: Observer, photos: Sequence[Photo], questions: Sequence[str], choices: Sequence[Sequence[str]]
+) -> list[tuple[Proposal, ...]]:
+    """Each question's proposals. The first is the model's greedy answer, or its pick among the choices."""
+    prompts = [[question_prompt(*asked, observer.model.can_score)] for asked in zip(questions, choices, strict=True)]
+    replies = observer.reply(photos, prompts)
+    return [_picks(found, own) if own else merge(found) for (found,), own in zip(replies, choices, strict=True)]
+
+
+def _probability(reply: Reply) -> float:
+    return _UNTOLD if reply.log_probability is None else exp(reply.log_probability)
+
+
+def merge(replies: Sequence[Reply]) -> tuple[Proposal, ...]:
+    """Add up the spellings of one answer, under the first of them."""
+    merged: dict[str, Proposal] = {}
+    for reply in replies:
+        if text := reply.text.removeprefix("Answer:").strip().rstrip(".").lower():
+            first = merged.get(stem_key(text), Proposal(text, 0.0))
+            merged[stem_key(text)] = Proposal(first.text, min(first.probability + _probability(reply), 1.0))
+    return tuple(merged.values())
+
+
+def _picks(replies: Sequence[Reply], choices: Sequence[str]) -> tuple[Proposal, ...]:
+    by_letter = {reply.text.strip("(* ")[:1].upper(): _probability(reply) for reply in replies}
+    picks = [Proposal(choice, by_letter.get(letter, 0.0)) for letter, choice in zip(ascii_uppercase, choices, strict=False)]
+    return tuple(sorted(picks, key=lambda pick: -pick.probability))
