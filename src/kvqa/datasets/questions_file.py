@@ -10,6 +10,7 @@ from kvqa.datasets.benchmark import Prediction, Question, Submission, by_questio
 from kvqa.datasets.matching import plain
 from kvqa.errors import InputError
 from kvqa.graphs.scene import Triple
+from kvqa.knowledge.readers.sheets import read_records
 from kvqa.perception.recorded import image_key
 from kvqa.validation import parse_json, read_json, read_json_lines, validate
 
@@ -36,8 +37,6 @@ class QuestionsFile:
 
     def questions(self, split: str = "all", images: Path | None = None) -> list[Question]:
         """Photo paths are relative to `images`, or else to the file."""
-        from kvqa.knowledge.readers.sheets import read_records
-
         questions, rows = [], dict[str, int]()
         for row, record in read_records(self._path):
             question = _question(record, row, f"{self._path}: row {row}", images or self._path.parent)

@@ -1,0 +1,141 @@
+"""Asking a benchmark's questions and saving the results."""
+
+import hashlib
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from kvqa.answerer import Answerer, Request
+from kvqa.datasets import Benchmark, Question, Submission, open_benchmark
+from kvqa.errors import InputError, KvqaError
+from kvqa.evaluation.folder import COVERAGE, PREDICTIONS, SUMMARY, Coverage, Run, resume, write_json
+from kvqa.evaluation.rows import Row, score_answer
+from kvqa.evaluation.summary import summarise
+from kvqa.graphs.scene import SceneGraph
+from kvqa.perception.recorded import read_scenes
+
+
+@dataclass(frozen=True)
+class Task:
+    """Which questions to ask. With `scenes` no photo is read, and `images` only illustrates the report."""
+
+    benchmark: str | Path
+    data: Path | None = None
+    images: Path | None = None
+    scenes: Sequence[Path] = ()
+    split: str | None = None
+    limit: int | None = None
+    seed: int = 0
+    choices: bool = False
+
+
+def evaluate(answerer: Answerer, task: Task, out: Path, settings: Mapping[str, Any] | None = None) -> dict[str, Any]:
+    """Answer the task's questions into the folder `out`, going on from what it holds, and return the summary.
+
+    `settings` says how the answerer was made. It is saved, and a folder with other settings is refused.
+    """
+    benchmark = open_benchmark(task.benchmark, task.data, task.choices)
+    split = task.split or benchmark.default_split
+    questions = benchmark.questions(split, task.images)
+    if task.choices and not any(question.choices for question in questions):
+        raise InputError(f"{benchmark.name}: its questions have no choices")
+    scenes = read_scenes(*task.scenes) if task.scenes else None
+    selected, coverage = _select(questions, task, scenes, answerer.trained_on)
+    saved = {**_describe(task, benchmark, split, questions), **(settings or {}), "answerer": answerer.fingerprint}
+
+    with resume(out, saved, coverage, {question.id for question in selected}) as (rows, save):
+        # Questions on one photo go together, so that they share the work on it.
+        pending = sorted((question for question in selected if question.id not in rows), key=lambda q: q.image)
+        results = _ask(answerer, benchmark, pending, scenes, task.choices)
+        failed = {}
+        with tqdm(desc=benchmark.name, total=len(selected), initial=len(rows), unit="question", mininterval=1) as bar:
+            for question, result in results:
+                if isinstance(result, Row):
+                    save(result)
+                else:
+                    failed[question.id] = str(result)
+                bar.update()
+        if not rows:
+            raise InputError(f"no question could be answered: {next(iter(failed.values()))}")
+        ordered = [rows[question.id] for question in selected if question.id in rows]
+        return _finish(Run(out, saved, replace(coverage, failed=failed), ordered), benchmark, split)
+
+
+def _select(
+    questions: list[Question], task: Task, scenes: Mapping[str, SceneGraph] | None, trained_on: frozenset[str]
+) -> tuple[list[Question], Coverage]:
+    missing = {q.id: q.image for q in questions if (q.photo is None if scenes is None else q.image not in scenes)}
+    shown = [question for question in questions if question.id not in missing]
+    selected = [question for question in shown if question.uid not in trained_on]
+    if not questions:
+        raise InputError(f"{task.benchmark}: the split has no questions")
+    if not shown:
+        lacks = "recorded scene" if task.scenes else "photo"
+        raise InputError(
+            f"none of the {len(questions):,} questions has a {lacks} (the first needs {questions[0].image}); "
+            "name the right place with --images or --scenes"
+        )
+    if not selected:
+        raise InputError(f"the reasoner was trained on all {len(shown):,} questions that could be asked")
+    if task.limit is not None:
+        # Ranking by a hash gives two runs the same sample, as far as both can ask its questions.
+        sample = set(sorted((q.id for q in selected), key=lambda id: _digest(f"{task.seed}:{id}"))[: task.limit])
+        selected = [question for question in selected if question.id in sample]
+    return selected, Coverage(len(questions), len(selected), [q.id for q in shown if q.uid in trained_on], missing)
+
+
+def _describe(task: Task, benchmark: Benchmark, split: str, questions: list[Question]) -> dict[str, Any]:
+    return {
+        "benchmark": benchmark.name,
+        "split": split,
+        "choices": task.choices,
+        "limit": task.limit,
+        "seed": task.seed,
+        "images": str(task.images.resolve()) if task.images else None,
+        "scenes": [f"{path.name} {_digest(path.read_bytes())}" for path in task.scenes],
+        "questions": _digest(repr([replace(question, photo=None) for question in questions])),
+    }
+
+
+def _digest(content: str | bytes) -> str:
+    return hashlib.sha256(content.encode(errors="replace") if isinstance(content, str) else content).hexdigest()[:16]
+
+
+def _ask(
+    answerer: Answerer,
+    benchmark: Benchmark,
+    questions: list[Question],
+    scenes: Mapping[str, SceneGraph] | None,
+    choices: bool,
+) -> Iterator[tuple[Question, Row | InputError]]:
+    """A question's own fault is its result. Any other, like a model that is out of reach, stops the run."""
+    if not questions:
+        return
+    requests = (
+        Request(scenes[q.image] if scenes else q.photo or q.image, q.text, q.choices if choices else ())
+        for q in questions
+    )
+    started = time.perf_counter()
+    for question, result in zip(questions, answerer.ask_many(requests), strict=True):
+        seconds = time.perf_counter() - started
+        if isinstance(result, InputError):
+            yield question, result
+        elif isinstance(result, KvqaError):
+            raise result
+        else:
+            yield question, score_answer(benchmark, question, result, seconds)
+        started = time.perf_counter()
+
+
+def _finish(run: Run, benchmark: Benchmark, split: str) -> dict[str, Any]:
+    write_json(run.path / COVERAGE, asdict(run.coverage))
+    write_json(run.path / PREDICTIONS, benchmark.submission({row.id: row.prediction for row in run.rows}))
+    summary = summarise(run)
+    if run.scored:
+        summary["official"] = benchmark.grade(Submission(run.path / PREDICTIONS, split=split, partial=True))
+    write_json(run.path / SUMMARY, summary)
+    return summary
