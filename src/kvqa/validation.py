@@ -12,6 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 from kvqa.errors import InputError
 
 _adapter = cache(TypeAdapter)
+_NOT_AN_OBJECT = ("dataclass_type", "dict_type", "model_type")
 
 
 def read_text(path: Path) -> str:
@@ -51,7 +52,7 @@ def validate(value: Any, schema: Any, where: str) -> Any:
         return _adapter(schema).validate_python(value)
     except ValidationError as error:
         problem = error.errors()[0]
-        cause = "should be a JSON object" if problem["type"] in ("dataclass_type", "dict_type") else problem["msg"]
+        cause = "should be a JSON object" if problem["type"] in _NOT_AN_OBJECT else problem["msg"]
         parts = (where, _trail(value, problem["loc"]), cause[0].lower() + cause[1:])
         raise InputError(": ".join(filter(None, parts))) from error
 

@@ -67,3 +67,8 @@ def test_a_bad_row_is_named(tmp_path, change, message):
 def test_an_unknown_name_lists_the_benchmarks():
     with pytest.raises(InputError, match=r"gqa: neither a benchmark \(okvqa, aokvqa, fvqa\)"):
         open_benchmark("gqa")
+
+
+def test_a_prediction_without_an_answer_field_is_not_taken_for_declining(benchmark, save):
+    with pytest.raises(InputError, match="p.json: record 2: .*no answer field"):
+        benchmark.grade(Submission(save("p.json", [{"id": 1, "answer": "Lima"}, {"id": 2, "prediction": "5"}])))

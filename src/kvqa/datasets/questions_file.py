@@ -2,10 +2,12 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import Any
 
+from pydantic import BaseModel, model_validator
+
+from kvqa.batch.questions import parse_row, text_of, texts_of
 from kvqa.datasets.benchmark import Prediction, Question, Submission, by_question, check_match, percent
 from kvqa.datasets.matching import plain
 from kvqa.errors import InputError
@@ -15,11 +17,17 @@ from kvqa.perception.recorded import image_key
 from kvqa.validation import parse_json, read_json, read_json_lines, validate
 
 
-@dataclass(frozen=True)
-class _Predicted:
+class _Predicted(BaseModel):
     id: str | int
     answer: str | None = None
     error: str | None = None
+
+    @model_validator(mode="after")
+    def _says_something(self) -> "_Predicted":
+        """A null answer is declining, so an absent one may not pass for it."""
+        if not self.model_fields_set & {"answer", "error"}:
+            raise ValueError("it has no answer field")
+        return self
 
     @property
     def question_id(self) -> str | int:
@@ -72,44 +80,27 @@ class QuestionsFile:
         return {"accuracy": percent(scores), "questions": len(scores)}
 
 
-def _question(record: Mapping[str, Any], row: int, where: str, folder: Path) -> Question:
-    def text(field: str) -> str:
-        if isinstance(value := record.get(field), list | dict):
-            raise InputError(f"{where}: {field} should be text")
-        return "" if value is None else str(value).strip()
-
-    for required in ("image", "question"):
-        if not text(required):
-            raise InputError(f"{where}: has no {required}")
+def _question(record: Mapping[str, Any], number: int, where: str, folder: Path) -> Question:
+    row = parse_row(record, number, where)
+    text, photo = " ".join(row.question.split()), folder / row.image
     labels = record.get("answers", record.get("answer"))
-    answers = _texts(labels, f"{where}: answers")
+    answers = texts_of(labels, f"{where}: answers")
     facts = record.get("facts") or []
-    check = parse_json if isinstance(facts, str) else validate
-    image = PureWindowsPath(text("image")).as_posix()
-    photo = folder / image
+    if isinstance(facts, str):
+        facts = parse_json(facts, list, f"{where}: facts")
     # Two files may number their questions alike, and rows move, so a question is known by its content.
-    content = repr((image, text("question"), answers)).encode(errors="replace")
+    content = repr((row.image, text, answers)).encode(errors="replace")
     return Question(
-        id=text("id") or str(row),
+        id=str(row.id),
         uid=f"file:{hashlib.sha256(content).hexdigest()[:16]}",
-        text=text("question"),
-        image=image_key(image),
+        text=text,
+        image=image_key(row.image),
         photo=photo if photo.is_file() else None,
         answers=dict.fromkeys(answers, 1.0),
-        choices=_texts(record.get("choices"), f"{where}: choices"),
-        kind=text("kind"),
+        choices=row.choices,
+        kind=text_of(record.get("kind"), f"{where}: kind"),
         references=answers,
         scored=labels is not None,
-        entity=text("entity"),
-        facts=check(facts, tuple[Triple, ...], f"{where}: facts"),
+        entity=text_of(record.get("entity"), f"{where}: entity"),
+        facts=validate(facts, tuple[Triple, ...], f"{where}: facts"),
     )
-
-
-def _texts(value: Any, where: str) -> tuple[str, ...]:
-    """A list; in a cell, a JSON list or values with `|` between them."""
-    if isinstance(value, str):
-        value = parse_json(value, list, where) if value.lstrip().startswith("[") else value.split("|")
-    items = value if isinstance(value, list) else [] if value is None else [value]
-    if any(item is None or isinstance(item, list | dict) for item in items):
-        raise InputError(f"{where}: should be a list of texts")
-    return tuple(filter(None, (str(item).strip() for item in items)))
