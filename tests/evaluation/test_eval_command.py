@@ -2,13 +2,12 @@ import json
 
 from click.testing import CliRunner
 
-import kvqa.answerer
 from kvqa.cli.eval import eval as eval_command
 
 
 def test_options_reach_the_answerer_and_are_saved_without_secrets(scripted, task, out, monkeypatch):
     made = []
-    monkeypatch.setattr(kvqa.answerer, "Answerer", lambda **settings: made.append(settings) or scripted())
+    monkeypatch.setattr("kvqa.answerer.Answerer", lambda **settings: made.append(settings) or scripted())
     model = "http://user:hidden@models.invalid/v1?key=hidden"
     arguments = [str(task.benchmark), f"--out={out}", "--no-proposals", f"--model={model}", "--json"]
     result = CliRunner().invoke(eval_command, arguments, catch_exceptions=False)
