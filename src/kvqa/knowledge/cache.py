@@ -15,7 +15,7 @@ from kvqa.knowledge.segment import FORMAT, Segment
 from kvqa.knowledge.store import sweep
 
 STARTER_FILE = DATA / "starter.parquet"
-_READERS = 1
+_READERS = 2
 """Raised when a reader comes to read the same bytes differently, so that earlier imports are not used."""
 _CAPACITY = 4 << 30
 
@@ -53,16 +53,21 @@ def _cached(path: Path, build: Callable[[], Segment]) -> Segment:
     with suppress(FileNotFoundError, InputError):
         return Segment.load(entry)
     segment = build()
-    if _content(path) != content:
-        return segment
-    folder.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder / "lock"):
-        entries = sorted(folder.glob("*.arrow"), key=lambda other: other.stat().st_mtime, reverse=True)
+    if _content(path) == content:
+        with suppress(OSError):  # A full or read-only disk costs only the next import.
+            return _keep(segment, entry, place)
+    return segment
+
+
+def _keep(segment: Segment, entry: Path, place: str) -> Segment:
+    """Save an entry, in place of the same file's earlier ones and of the oldest beyond the cache's capacity."""
+    entry.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(entry.with_name("lock")):
         keep, size = {"lock"}, 0
-        for other in entries:
+        for other in sorted(entry.parent.glob("*.arrow"), key=lambda other: -other.stat().st_mtime):
             if not other.name.startswith(place) and (size := size + other.stat().st_size) < _CAPACITY:
                 keep.add(other.name)
-        sweep(folder, keep)
+        sweep(entry.parent, keep)
         segment.save(entry)
         return Segment.load(entry)
 

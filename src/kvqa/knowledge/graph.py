@@ -201,6 +201,11 @@ class Graph:
         ids = self._aliases.resolve(search(self.segments, words, limit))
         return np.array(list(dict.fromkeys(ids.tolist()))[:limit], np.uint64)
 
+    def suggestion(self, name: str) -> str:
+        """The end of a message about a name that was not found."""
+        near = ", ".join(self.labels(self.search([name], 3)).to_pylist())
+        return f"; nearest: {near}" if near else ""
+
     def columns(self, id_: int) -> list[str]:
         """The columns of the wide tables in which an entity has a row, whether or not its cells are filled."""
         columns: dict[str, None] = {}

@@ -74,7 +74,7 @@ def index(sheets: Sequence[Statements], commonsense: bool) -> Segment:
     words, spelling = word_ids(strings(pool.texts.take(np.concatenate([label[entity], aliases[1]]))))
     arrays["word"], arrays["word_owner"] = _sorted_pairs(words, np.concatenate([entity, term[aliases[0]]])[spelling])
 
-    about = [{"origin": sheet.origin, "columns": sheet.columns, "citations": sheet.citations} for sheet in sheets]
+    about = [{key: getattr(sheet, key) for key in ("origin", "subject", "columns", "citations")} for sheet in sheets]
     digest = xxh3_128(json.dumps([commonsense, relations, about]).encode())
     for content in (*arrays.values(), *pool.texts.buffers()[1:]):
         digest.update(content if content is not None else b"")

@@ -13,7 +13,7 @@ _CANDIDATES = 2000
 
 
 def search(segments: Sequence[Segment], words: Sequence[str], limit: int) -> np.ndarray:
-    """The ids of up to `limit` entities a segment, best first: by the summed rarity of their words, then the shortest."""
+    """Up to `limit` entities a segment, best first: by the summed rarity of their words, then the shortest."""
     wanted = np.array(sorted(set(word_ids(words)[0].tolist())), np.uint64)
     ranges = [(segment.word.searchsorted(wanted), segment.word.searchsorted(wanted, "right")) for segment in segments]
     frequency = sum(stops - starts for starts, stops in ranges)

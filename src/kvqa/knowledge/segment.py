@@ -26,7 +26,7 @@ class Segment:
     commonsense: bool
     relations: list[str]
     sheets: list[dict[str, Any]]
-    """For each table of the source: its `origin`, its `columns`, and the `citations` that stand for row numbers."""
+    """For each table of the source: the `origin`, `subject`, `columns` and `citations` of its statements."""
 
     texts: pa.Array
     ids: np.ndarray  # [N], sorted
@@ -64,9 +64,15 @@ class Segment:
             return f"{sheet['origin']}:{sheet['citations'][row]}"
         return f"{sheet['origin']}:{row}" if row else sheet["origin"]
 
+    def summary(self) -> dict[str, Any]:
+        """How much it holds."""
+        counts = {"facts": self.head, "entities": self.entity, "aliases": self.alias, "photos": self.photo}
+        return {what: len(array) for what, array in counts.items()} | {"commonsense": self.commonsense}
+
     def save(self, path: Path) -> None:
         """Write the arrays as the lists of a one-row table, and the rest as its metadata."""
-        arrays, about = {}, {"format": FORMAT}
+        arrays = {}
+        about: dict[str, Any] = {"format": FORMAT}
         for field in fields(self):
             value = getattr(self, field.name)
             if isinstance(value, np.ndarray | pa.Array):

@@ -31,8 +31,10 @@ class Statements:
     row: np.ndarray
     """Where each fact stands: a row number, 0 for none, or an index into `citations` if there are any."""
     citations: list[str] = field(default_factory=list)
+    subject: str = ""
+    """The column that names a wide table's rows."""
     columns: list[str] = field(default_factory=list)
-    """The columns of a wide table."""
+    """Its other columns."""
     names: np.ndarray = field(default_factory=_none)
     """The entities that have a row, even if they have no fact."""
     aliases: np.ndarray = field(default_factory=_no_pairs)

@@ -12,6 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 from filelock import FileLock
 from xxhash import xxh3_128_hexdigest
@@ -21,6 +22,7 @@ from kvqa.home import atomic, home
 from kvqa.knowledge.durable import flush
 from kvqa.knowledge.graph import Graph
 from kvqa.knowledge.segment import FORMAT, Segment
+from kvqa.knowledge.sorted_arrays import locate
 from kvqa.knowledge.statements import TEXT
 
 STARTER = "starter"
@@ -34,6 +36,14 @@ def sweep(folder: Path, keep: Collection[str]) -> None:
         if path.name not in keep:
             with suppress(OSError):
                 shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+
+def _cited_with_folder(segment: Segment, folder: str) -> Segment:
+    """The segment with origins like `north/stock.csv:3`, to tell it from another file of that name."""
+    sheets = [sheet | {"origin": f"{folder}/{sheet['origin']}"} for sheet in segment.sheets]
+    return replace(
+        segment, sheets=sheets, fingerprint=xxh3_128_hexdigest(ascii([segment.fingerprint, folder]).encode())
+    )
 
 
 class Store:
@@ -51,6 +61,16 @@ class Store:
     def names() -> list[str]:
         return sorted(path.parent.name for path in (home() / "knowledge").glob(f"*/{_MANIFEST}"))
 
+    @staticmethod
+    def name_for(path: Path) -> str:
+        """A store's name from a file's."""
+        return re.sub(r"\W+", "-", path.name.split(".")[0]).strip("-")[:100]
+
+    @staticmethod
+    def source(path: Path) -> str:
+        """What a store knows a file by: its full path, with the name that the user gave it."""
+        return str(path.absolute().parent.resolve() / path.name)
+
     def files(self) -> dict[str, Segment]:
         """The segments by the path that each was added from."""
         return self._snapshot()[0]
@@ -64,15 +84,19 @@ class Store:
     def add(self, segments: dict[str, Segment]) -> list[str]:
         """Store segments by their source's path, all or none. Returns the paths whose facts were replaced.
 
-        A file replaces the one added from the same path, or one of the same name that is no longer where it was.
+        A file replaces the one added from the same path, or itself from before it was moved.
         """
         with self._change() as manifest:
             files, replaced = manifest["files"], []
             for source, segment in segments.items():
-                moved = [old for old in files if Path(old).name == Path(source).name and not Path(old).exists()]
-                for old in [source] if source in files else [old for old in moved if old not in segments][:1]:
-                    replaced.append(old)
+                namesakes = [old for old in files if Path(old).name == Path(source).name]
+                moved = (old for old in namesakes if not Path(old).exists() and self._covers(segment, files[old]))
+                if old := source if source in files else next(moved, None):
+                    replaced.append(source)
+                    namesakes.remove(old)
                     del files[old]
+                if namesakes:
+                    segment = _cited_with_folder(segment, Path(source).parent.name)
                 segment, photos = self._with_photos_copied(segment)
                 files[source] = {"segment": f"{segment.fingerprint}.arrow", "photos": photos}
                 segment.save(self.folder / files[source]["segment"])
@@ -83,8 +107,7 @@ class Store:
         graph = Graph([segment for segment in self.files().values() if not segment.commonsense])
         ids = graph.find([entity])
         if ids[0] not in graph.entity_ids:
-            near = ", ".join(graph.labels(graph.search([entity], 3)).to_pylist())
-            raise InputError(f"{self.name}: no entity is called {entity!r}" + (f"; nearest: {near}" if near else ""))
+            raise InputError(f"{self.name}: no entity is called {entity!r}{graph.suggestion(entity)}")
         name = graph.labels(ids)[0].as_py()
         with self._change() as manifest:
             copies = [*manifest["taught"].get(name, []), *map(self._copy, photos)]
@@ -96,7 +119,7 @@ class Store:
         self._manifest()
         with self._change() as manifest:
             for file in files:
-                exact = [source for source in manifest["files"] if source == str(Path(file).resolve())]
+                exact = [source for source in manifest["files"] if source == self.source(Path(file))]
                 found = exact or [source for source in manifest["files"] if Path(source).name == Path(file).name]
                 if len(found) != 1:
                     cause = f"could be {' or '.join(found)}" if found else f"is not in the store {self.name}"
@@ -161,6 +184,13 @@ class Store:
         with suppress(OSError):
             self.folder.rmdir()
 
+    def _covers(self, segment: Segment, file: dict[str, Any]) -> bool:
+        """Whether a segment is about the same things as a stored file, as a later version of it would be."""
+        stored = Segment.load(self.folder / file["segment"])
+        subjects = stored.ids if stored.commonsense else stored.ids[stored.entity]
+        shares_a_relation = not set(stored.relations).isdisjoint(segment.relations)
+        return shares_a_relation and 2 * len(locate(segment.ids, subjects)[0]) > len(subjects)
+
     def _copy(self, photo: Path) -> str:
         """Copy a photo in, under the hash of its content."""
         content = photo.read_bytes()
@@ -181,6 +211,6 @@ class Store:
             segment,
             fingerprint=xxh3_128_hexdigest(json.dumps([segment.fingerprint, paths]).encode()),
             texts=pa.concat_arrays([segment.texts, pa.array(paths, TEXT)]),
-            photo_text=pa.array(range(len(segment.texts), len(segment.texts) + len(paths))).to_numpy(),
+            photo_text=len(segment.texts) + np.arange(len(paths)),
         )
         return copied, sorted(set(copies.values()))

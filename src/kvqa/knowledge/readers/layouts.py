@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kvqa.errors import InputError
+from kvqa.knowledge.export import EXPORT_HEADER, unguarded
 from kvqa.knowledge.readers.columns import Column, Table
 from kvqa.knowledge.sorted_arrays import joined
 from kvqa.knowledge.statements import TEXT, Statements
@@ -47,10 +48,12 @@ def statements(table: Table) -> Statements | None:
     table = replace(table, columns=[column for column in table.columns if column.name or len(column.places)])
     keys = [header_key(column.name) for column in table.columns]
     roles = [next((keys.index(key) for key in names if key in keys), -1) for names in (_HEADS, _RELATIONS, _TAILS)]
-    if len(keys) == 3 and roles[1:] == [1, 2]:
-        roles[0] = 0
-    if not len(table.rows):
+    if len(keys) == 3 and keys[1] in _RELATIONS and keys[2] in _TAILS:
+        roles = [0, 1, 2]
+    if not keys or not (len(table.rows) or _lacks_header(table)):
         return None
+    if [column.name for column in table.columns] == EXPORT_HEADER and table.header_row:
+        table = replace(table, columns=[_unguarded(column) for column in table.columns])
     if min(roles) >= 0 and (len(keys) == 3 or keys[roles[0]] not in _NAMES or keys[roles[0]] == "entity"):
         return _triples(table, roles)
     if _lacks_header(table):
@@ -58,12 +61,16 @@ def statements(table: Table) -> Statements | None:
     return _wide(table)
 
 
+def _unguarded(column: Column) -> Column:
+    return Column.of(column.name, unguarded(column.values.dictionary_decode()), column.places)
+
+
 def _lacks_header(table: Table) -> bool:
     """Three columns whose first row reads like the rest: its relation or its head comes again, or is spelt like one."""
     if len(table.columns) != 3 or not table.header_row:
         return False
     head, relation, tail = table.columns
-    if not (head.name and relation.name and tail.name):
+    if not (head.name and relation.name and tail.name) or header_key(head.name) in ("id", *_HEADS, *_NAMES):
         return False
     spelt = pa.concat_arrays([relation.values.dictionary, pa.array([relation.name], TEXT)])
     return (
@@ -124,11 +131,16 @@ def _weights(table: Table, column: Column) -> np.ndarray:
 
 def _wide(table: Table) -> Statements:
     subject = _name_column(table)
+    if not len(subject.places):
+        raise InputError(f"{table.origin}: the column {subject.name!r} is empty, so the rows have no names")
     name_of_row = np.full(len(table.rows), -1, np.int32)
     name_of_row[subject.places[::-1]] = subject.values.indices.to_numpy()[::-1]
     if len(nameless := table.rows[name_of_row < 0]):
         message = "%s: %d row(s) with an empty %r were left out, the first being row %d"
         log.warning(message, table.origin, len(nameless), subject.name, nameless[0])
+    if _ends_in_total(table, subject):
+        log.warning("%s: row %d is a total and was left out", table.origin, table.rows[-1])
+        name_of_row[-1] = -1
     texts, relations = [subject.values.dictionary], dict[str, int]()
     heads, numbers, tails, rows = [], [], [], []
     for position, column in enumerate(table.columns, 1):
@@ -152,6 +164,7 @@ def _wide(table: Table) -> Statements:
         tail=joined(tails, np.int32),
         weight=np.broadcast_to(np.float32(1), len(head)),
         row=joined(rows, np.int32),
+        subject=subject.name or "name",
         columns=list(relations),
         names=name_of_row[name_of_row >= 0],
     )
@@ -163,7 +176,7 @@ def _name_column(table: Table) -> Column:
     filled = [column for column in table.columns if 2 * len(column.places) > count] or table.columns
     distinct = [column for column in filled if 2 * len(column.values.dictionary) > count]
     for name in _NAMES[:3]:
-        for column in filled:
+        for column in [table.columns[0], *filled]:
             if header_key(column.name) == name:
                 return column
     wordy = [
@@ -178,6 +191,15 @@ def _name_column(table: Table) -> Column:
     first = [column for column in filled[:1] if _share(column.values.dictionary, _WORDY) > 0.5]
     first = [column for column in first if not _IDENTIFIER.fullmatch(header_key(column.name))]
     return (titled or first or plain or wordy or filled)[0]
+
+
+def _ends_in_total(table: Table, subject: Column) -> bool:
+    """Whether the last row is called Total, holds only numbers, and leaves a cell empty."""
+    last = len(table.rows) - 1
+    cells = {c.name: c.values[-1].as_py() for c in table.columns if len(c.places) and c.places[-1] == last}
+    is_total = header_key(cells.pop(subject.name, "")) in ("total", "totals", "grand total", "sum")
+    numbers = not any(re.search(r"[^\W\d]", cell) for cell in cells.values())
+    return is_total and numbers and 0 < len(cells) < len(table.columns) - 1
 
 
 def _share(texts: pa.Array, pattern: str) -> float:

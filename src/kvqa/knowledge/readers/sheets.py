@@ -1,7 +1,8 @@
 """Tables as people save them, as a header and numbered rows."""
 
+import logging
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
 
@@ -10,9 +11,12 @@ from kvqa.knowledge.readers.delimited import delimited_rows
 from kvqa.knowledge.readers.json_records import json_records
 from kvqa.knowledge.readers.text import file_type
 
+log = logging.getLogger(__name__)
+
 JSON_TYPES = (".jsonl", ".ndjson", ".json")
 _WORKBOOK_TYPES = (".xlsx", ".xlsm")
 _OTHER_WORKBOOKS = (".xls", ".xlsb", ".ods", ".numbers")
+_FIRST_HEADERS = ("name", "id", "head", "subject", "entity", "image", "question")
 Row = tuple[int, list[str]]
 
 
@@ -37,14 +41,28 @@ def read_sheets(path: Path) -> Iterator[Sheet]:
         grids = workbook_rows(path)
     else:
         grids = iter([("", delimited_rows(path))])
+    notes, tables = [], 0
     for name, grid in grids:
         rows = ((number, cells) for number, cells in grid if any(map(str.strip, cells)))
-        if sample := list(islice(rows, 50)):
-            place = _header_place(sample)
-            number, header = sample[place]
-            header = [" ".join(cell.split()) for cell in header]
-            body = _evened(f"{path}: {name}" if name else str(path), sample[place][1], chain(sample[place + 1 :], rows))
-            yield Sheet(name, header, number, body)
+        if not (sample := list(islice(rows, 50))):
+            continue
+        filled = [sum(bool(cell.strip()) for cell in cells) for _, cells in sample]
+        place = _header_place(sample, filled)
+        number, header = sample[place]
+        if name:
+            header = header + [""] * (max(len(cells) for _, cells in sample) - len(header))
+        body = _evened(f"{path}: {name}" if name else str(path), header, chain(sample[place + 1 :], rows))
+        sheet = Sheet(name, [" ".join(cell.split()) for cell in header], number, body)
+        if name and max(filled) == 1:
+            notes.append(replace(sheet, rows=iter(list(body))))
+        else:
+            tables += 1
+            yield sheet
+    for sheet in notes:
+        if tables:
+            log.warning("%s: the sheet %r has a single column and was left out", path.name, sheet.name)
+        else:
+            yield sheet
 
 
 def read_records(path: Path) -> Iterator[tuple[int, dict[str, object]]]:
@@ -65,9 +83,8 @@ def read_records(path: Path) -> Iterator[tuple[int, dict[str, object]]]:
             yield number, record
 
 
-def _header_place(sample: list[Row]) -> int:
+def _header_place(sample: list[Row], filled: list[int]) -> int:
     """The first row that is not a title. A title fills few cells, or stands apart above a fuller row."""
-    filled = [sum(bool(cell.strip()) for cell in cells) for _, cells in sample]
     widest = max(filled)
     for place, (number, cells) in enumerate(sample[:-1]):
         if filled[place] == widest:
@@ -76,7 +93,8 @@ def _header_place(sample: list[Row]) -> int:
         apart = next_number > number + 1 and filled[place + 1] > filled[place]
         narrow = 2 * filled[place] <= widest and (cells[0].strip() or 2 * filled[place] < widest)
         remark = cells[0].startswith("#") or cells[0].rstrip().endswith(":")
-        if not (apart or narrow or remark):
+        above_header = filled[place + 1] == widest and sample[place + 1][1][0].strip().casefold() in _FIRST_HEADERS
+        if not (apart or narrow or remark or above_header):
             return place
     return len(sample) - 1
 

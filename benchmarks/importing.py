@@ -1,0 +1,109 @@
+"""Time imports of generated files, and queries on the result.
+
+python benchmarks/importing.py dump     # a ConceptNet dump of 10 million lines, beside `zcat | wc -l`
+python benchmarks/importing.py table    # a table of a million rows
+"""
+
+import argparse
+import gzip
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+RELATIONS = ("RelatedTo", "IsA", "FormOf", "Synonym", "DerivedFrom", "UsedFor", "AtLocation", "dbpedia/genre")
+LANGUAGES = ("fr", "de", "es", "it", "ja", "ru", "la", "fi", "pt")
+SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
+ADD = [sys.executable, "-c", "from kvqa.cli.knowledge import knowledge; knowledge()", "add", "--name", "timed"]
+
+
+def words(count: int) -> list[str]:
+    return ["".join(random.choices(SYLLABLES, k=random.randint(2, 5))) for _ in range(count)]
+
+
+def write_dump(path: Path, lines: int) -> None:
+    """Lines in the official format, a tenth of them from English to English, with a few hubs among the terms."""
+    terms = words(max(lines // 20, 10))
+    with gzip.open(path, "wt", compresslevel=1) as file:
+        for line in range(lines):
+            language = "en" if line % 10 == 0 else LANGUAGES[line % 9]
+            relation = f"/r/{RELATIONS[line * len(RELATIONS) // lines]}"
+            start = f"/c/{language}/{terms[line // 3 % len(terms)]}/n"
+            end = f"/c/{language}/{terms[int(len(terms) * random.random() ** 3)]}"
+            file.write(
+                f'/a/[{relation}/,{start}/,{end}/]\t{relation}\t{start}\t{end}\t{{"dataset": "/d/wiktionary/en", '
+                f'"license": "cc:by-sa/4.0", "sources": [{{"contributor": "/s/resource/wiktionary/en", '
+                f'"process": "/s/process/wikiparsec/2"}}], "weight": {1 + line % 7 / 2}}}\n'
+            )
+
+
+def write_table(path: Path, rows: int) -> None:
+    """A name and eight columns, of which three differ in every row."""
+    pool = words(20_000)
+    with path.open("w") as file:
+        file.write("name,code,category,maker,country,price,size,added,description\n")
+        for row in range(rows):
+            first, second, *prose = random.choices(pool, k=8)
+            file.write(
+                f"{first.title()} {second} {row},C-{row:07},{pool[row % 200]},{pool[row % 9973]},{pool[row % 97]},"
+                f'{row / 100:.2f},{row % 900} g,20{row % 25:02}-03-{row % 28 + 1:02},"{" ".join(prose)}, {first}."\n'
+            )
+
+
+def run(command: list[str]) -> tuple[float, float]:
+    """A process's wall time in seconds and peak memory in GB."""
+    start = time.perf_counter()
+    _, status, usage = os.wait4(os.posix_spawnp(command[0], command, os.environ), 0)
+    if status:
+        raise subprocess.CalledProcessError(status, command)
+    return time.perf_counter() - start, usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
+
+
+def time_queries() -> None:
+    from kvqa.knowledge.base import Knowledge
+
+    graph = Knowledge.open(["timed"]).tables
+    ids = graph.entity_ids[:: max(graph.entity_count // 300, 1)]
+    names = graph.labels(ids).to_pylist()
+    queries = {
+        "open": lambda: Knowledge.open(["timed"]),
+        "find 300 names": lambda: graph.find(names),
+        "around 300 terms": lambda: graph.around(ids, 50),
+        "between 300 terms": lambda: graph.between(ids),
+        "search": lambda: graph.search(names[0].split(), 10),
+    }
+    for name, query in queries.items():
+        start = time.perf_counter()
+        for _ in range(20):
+            query()
+        print(f"{name}: {(time.perf_counter() - start) * 50:.2f} ms")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("kind", choices=["dump", "table"])
+    parser.add_argument("--size", type=int, help="lines or rows")
+    parser.add_argument("--keep", type=Path, help="a folder in which the generated file is kept for the next run")
+    arguments = parser.parse_args()
+    random.seed(0)
+    is_dump = arguments.kind == "dump"
+    size = arguments.size or (10_000_000 if is_dump else 1_000_000)
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["KVQA_HOME"] = scratch
+        path = (arguments.keep or Path(scratch)) / (f"dump-{size}.csv.gz" if is_dump else f"table-{size}.csv")
+        if not path.exists():
+            (write_dump if is_dump else write_table)(path, size)
+        seconds, memory = run([*ADD, str(path)])
+        print(f"import of {path.stat().st_size / 1e6:.0f} MB: {seconds:.1f} s, {memory:.2f} GB")
+        if is_dump:
+            baseline, _ = run(["sh", "-c", 'zcat < "$0" | wc -l', str(path)])
+            print(f"zcat | wc -l: {baseline:.1f} s; ratio {seconds / baseline:.2f}")
+        else:
+            time_queries()
+
+
+if __name__ == "__main__":
+    main()
