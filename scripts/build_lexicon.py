@@ -53,7 +53,8 @@ def main():
                 classes[word].append((-uses[word, part], "nvar".index(part), kind))
         if part in "nv":
             for form, lemma, *_ in records(wordnet / f"{name}.exc"):
-                if form.isalpha():
+                # "Left" and "saw" are words in their own right; "running" and "men" are forms.
+                if form.isalpha() and (part == "n" or form not in classes or form.endswith(("ing", "ed"))):
                     lemmas.setdefault(form, lemma)
     lines = [
         f"{word.replace('_', ' ')}\t{''.join(kind for *_, kind in sorted(classes[word]))}\t{lemmas.get(word, '')}\n"

@@ -1,10 +1,8 @@
-"""English words: their classes, lemmas and stems."""
+"""English words: their classes and lemmas."""
 
 import gzip
 import re
 from functools import cache, lru_cache
-
-from Stemmer import Stemmer
 
 from kvqa.home import DATA
 
@@ -22,7 +20,6 @@ STOP_WORDS = ARTICLES | frozenset(
 _WORD = re.compile(r"[^\W_]+(?:['’.-][^\W_]+)*")
 _NOUN_ENDINGS = (("s", ""), ("ies", "y"), ("es", ""), ("men", "man"))
 _VERB_ENDINGS = (("ing", "e"), ("ing", ""), ("ed", "e"), ("ed", ""))
-_STEMMER = Stemmer("english")
 
 
 @cache
@@ -63,10 +60,16 @@ def is_negated(text: str) -> bool:
 
 
 @lru_cache(200_000)
-def stem_key(text: str) -> str:
+def answer_key(text: str) -> str:
     """What the spellings of one answer share: "Racing." and "the races" are one, and so are "Two" and "2"."""
     kept = [_NUMBERS.get(word, word) for word in words(text.replace("-", " ")) if word not in ARTICLES]
-    return " ".join(_STEMMER.stemWords(kept)) or text.casefold()
+    return " ".join(map(lemma, kept)) or text.casefold()
 
 
 _NUMBERS = {name: str(n) for n, name in enumerate("zero one two three four five six seven eight nine ten".split())}  # noqa: SIM905
+
+
+@lru_cache(10_000)
+def spoken(relation: str) -> str:
+    """A relation's name as words: `AtLocation`, `at_location` and `AT LOCATION` are "at location"."""
+    return " ".join(re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", relation).lower().split())

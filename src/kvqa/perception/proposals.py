@@ -5,7 +5,7 @@ from math import exp
 from string import ascii_uppercase
 
 from kvqa.graphs.scene import Proposal
-from kvqa.graphs.words import stem_key
+from kvqa.graphs.words import answer_key
 from kvqa.models.protocols import Prompt, Reply
 from kvqa.perception.observer import Observer
 from kvqa.perception.photos import Photo
@@ -41,8 +41,8 @@ def merge(replies: Sequence[Reply]) -> tuple[Proposal, ...]:
     merged: dict[str, Proposal] = {}
     for reply in replies:
         if text := reply.text.removeprefix("Answer:").strip().rstrip(".").lower():
-            first = merged.get(stem_key(text), Proposal(text, 0.0))
-            merged[stem_key(text)] = Proposal(first.text, min(first.probability + _probability(reply), 1.0))
+            first = merged.get(answer_key(text), Proposal(text, 0.0))
+            merged[answer_key(text)] = Proposal(first.text, min(first.probability + _probability(reply), 1.0))
     return tuple(merged.values())
 
 

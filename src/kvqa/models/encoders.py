@@ -1,0 +1,112 @@
+"""Pretrained encoders of text and images, on the GPU through PyTorch or on the CPU through OpenVINO."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from cachetools import LRUCache
+from tokenizers import Tokenizer
+
+from kvqa.models.cpu import compile_graph, ov
+from kvqa.models.devices import device, precision
+from kvqa.models.hub import converted, fetch
+
+DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+Forward = Callable[..., torch.Tensor]
+
+
+class _Part(torch.nn.Module):
+    def __init__(self, folder: Path, forward: Forward, dtype: torch.dtype) -> None:
+        from transformers import AutoModel
+
+        super().__init__()
+        self.model = AutoModel.from_pretrained(folder, dtype=dtype).requires_grad_(False)
+        self._forward = forward
+
+    def forward(self, *inputs: torch.Tensor) -> torch.Tensor:
+        return torch.nn.functional.normalize(self._forward(self.model, *inputs).float(), dim=-1)
+
+
+def load_encoder(name: str, part: str, forward: Forward, example: Sequence[np.ndarray]) -> Callable[..., np.ndarray]:
+    """`forward(model, *inputs)` of a transformers model, as a function from arrays to unit vectors."""
+    if device() != "cpu":
+        module = _Part(fetch(name), forward, precision(device())).to(device())
+        return lambda *arrays: module(*(torch.as_tensor(a, device=device()) for a in arrays)).cpu().numpy()
+
+    def convert(source: Path, folder: Path) -> None:
+        with warnings.catch_warnings(action="ignore"):
+            inputs = tuple(map(torch.as_tensor, example))
+            traced = torch.jit.trace(_Part(source, forward, torch.float32).eval(), inputs, check_trace=False)
+            shapes = [[-1, -1] if array.ndim == 2 else [-1, *array.shape[1:]] for array in example]
+            ov.save_model(ov.convert_model(traced, example_input=inputs, input=shapes), folder / "graph.xml")
+
+    request = compile_graph(converted(name, f"openvino-{part}-1", convert) / "graph.xml", bfloat16=True)
+    return lambda *arrays: request.infer(arrays)[0].astype(np.float32)
+
+
+def _mean_of_tokens(model: Any, tokens: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+    return (model(input_ids=tokens, attention_mask=mask).last_hidden_state * mask[..., None]).sum(1)
+
+
+class TextEncoder:
+    """Unit vectors of texts: the mean of a BERT-like model's last layer. Each text is embedded once, on demand."""
+
+    _MOST_TOKENS, _TOKENS_A_CALL, _REMEMBERED = 64, 1024, 100_000
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._vectors: LRUCache[str, np.ndarray] = LRUCache(self._REMEMBERED)
+
+    @cached_property
+    def _tokenizer(self) -> Tokenizer:
+        tokenizer = Tokenizer.from_file(str(fetch(self.name) / "tokenizer.json"))
+        tokenizer.no_padding()
+        tokenizer.enable_truncation(self._MOST_TOKENS)
+        return tokenizer
+
+    @cached_property
+    def _run(self) -> Callable[..., np.ndarray]:
+        tokens = np.full((2, 5), 100)
+        return load_encoder(self.name, "mean", _mean_of_tokens, [tokens, np.tri(2, 5, 3, dtype=np.int64)])
+
+    @cached_property
+    def size(self) -> int:
+        return self(["size"]).shape[1]
+
+    def __call__(self, texts: Sequence[str]) -> np.ndarray:
+        """[len(texts), size], float16."""
+        found = {text: self._vectors.get(text) for text in texts}
+        if missing := [text for text, vector in found.items() if vector is None]:
+            fresh = dict(zip(missing, self._embed(missing), strict=True))
+            self._vectors.update(fresh)
+            found.update(fresh)
+        return np.array([found[text] for text in texts]) if texts else np.zeros((0, self.size), np.float16)
+
+    def _embed(self, texts: list[str]) -> list[np.ndarray]:
+        """Texts of like length run together, so that little is spent on padding."""
+        encoded = [encoding.ids for encoding in self._tokenizer.encode_batch_fast(texts)]
+        groups: list[list[int]] = [[]]
+        for index in sorted(range(len(texts)), key=lambda index: len(encoded[index])):
+            padding = sum(len(encoded[index]) - len(encoded[other]) for other in groups[-1])
+            if padding > 64 or len(groups[-1]) * len(encoded[index]) > self._TOKENS_A_CALL:
+                groups.append([])
+            groups[-1].append(index)
+        vectors = {}
+        for group in groups:
+            lengths = np.array([len(encoded[index]) for index in group])
+            mask = np.arange(lengths.max()) < lengths[:, None]
+            tokens = np.ones(mask.shape, np.int64)
+            tokens[mask] = np.concatenate([encoded[index] for index in group])
+            rows = self._run(tokens, mask.astype(np.int64))
+            vectors.update({index: row.astype(np.float16) for index, row in zip(group, rows, strict=True)})
+        return [vectors[index] for index in range(len(texts))]
+
+
+@cache
+def text_encoder(name: str = DEFAULT_ENCODER) -> TextEncoder:
+    """The one encoder of that name, so that all stages share what it has embedded."""
+    return TextEncoder(name)
