@@ -5,6 +5,8 @@ from functools import cache
 
 import torch
 
+from kvqa.models.cpu import has_bfloat16
+
 
 @cache
 def device() -> str:
@@ -15,3 +17,10 @@ def device() -> str:
 def precision(name: str) -> torch.dtype:
     """The type in which a pretrained PyTorch model runs on that device."""
     return torch.bfloat16 if name.startswith("cuda") and torch.cuda.is_bf16_supported() else torch.float32
+
+
+def training_precision() -> torch.autocast:
+    """Mixed precision, where the hardware computes in bfloat16."""
+    kind = torch.device(device()).type
+    fast = has_bfloat16() if kind == "cpu" else precision(device()) == torch.bfloat16
+    return torch.autocast(kind, torch.bfloat16, enabled=fast)

@@ -1,7 +1,7 @@
 """Pretrained encoders of text and images, on the GPU through PyTorch or on the CPU through OpenVINO."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, MutableMapping, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
@@ -20,27 +20,27 @@ Forward = Callable[..., torch.Tensor]
 
 
 class _Part(torch.nn.Module):
-    def __init__(self, folder: Path, forward: Forward, dtype: torch.dtype) -> None:
-        from transformers import AutoModel
+    def __init__(self, folder: Path, loader: str, forward: Forward, dtype: torch.dtype) -> None:
+        import transformers
 
         super().__init__()
-        self.model = AutoModel.from_pretrained(folder, dtype=dtype).requires_grad_(False)
+        self.model = getattr(transformers, loader).from_pretrained(folder, dtype=dtype).requires_grad_(False)
         self._forward = forward
 
     def forward(self, *inputs: torch.Tensor) -> torch.Tensor:
-        return torch.nn.functional.normalize(self._forward(self.model, *inputs).float(), dim=-1)
+        return self._forward(self.model, *inputs).float()
 
 
-def load_encoder(name: str, part: str, forward: Forward, example: Sequence[np.ndarray]) -> Callable[..., np.ndarray]:
-    """`forward(model, *inputs)` of a transformers model, as a function from arrays to unit vectors."""
+def load_encoder(name: str, part: str, forward: Forward, example: Sequence[np.ndarray], loader: str = "AutoModel") -> Callable[..., np.ndarray]:
+    """`forward(model, *inputs)` of a transformers model, as a function of arrays. `part` names its converted form."""
     if device() != "cpu":
-        module = _Part(fetch(name), forward, precision(device())).to(device())
+        module = _Part(fetch(name), loader, forward, precision(device())).to(device())
         return lambda *arrays: module(*(torch.as_tensor(a, device=device()) for a in arrays)).cpu().numpy()
 
     def convert(source: Path, folder: Path) -> None:
         with warnings.catch_warnings(action="ignore"):
             inputs = tuple(map(torch.as_tensor, example))
-            traced = torch.jit.trace(_Part(source, forward, torch.float32).eval(), inputs, check_trace=False)
+            traced = torch.jit.trace(_Part(source, loader, forward, torch.float32).eval(), inputs, check_trace=False)
             shapes = [[-1, -1] if array.ndim == 2 else [-1, *array.shape[1:]] for array in example]
             ov.save_model(ov.convert_model(traced, example_input=inputs, input=shapes), folder / "graph.xml")
 
@@ -49,7 +49,8 @@ def load_encoder(name: str, part: str, forward: Forward, example: Sequence[np.nd
 
 
 def _mean_of_tokens(model: Any, tokens: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
-    return (model(input_ids=tokens, attention_mask=mask).last_hidden_state * mask[..., None]).sum(1)
+    states = model(input_ids=tokens, attention_mask=mask).last_hidden_state
+    return torch.nn.functional.normalize((states * mask[..., None]).sum(1).float(), dim=-1)
 
 
 class TextEncoder:
@@ -59,7 +60,7 @@ class TextEncoder:
 
     def __init__(self, name: str) -> None:
         self.name = name
-        self._vectors: LRUCache[str, np.ndarray] = LRUCache(self._REMEMBERED)
+        self._vectors: MutableMapping[str, np.ndarray] = LRUCache(self._REMEMBERED)
 
     @cached_property
     def _tokenizer(self) -> Tokenizer:
@@ -76,6 +77,10 @@ class TextEncoder:
     @cached_property
     def size(self) -> int:
         return self(["size"]).shape[1]
+
+    def remember_all(self) -> None:
+        """Lift the cap on what is remembered, for training, which meets the same texts in every epoch."""
+        self._vectors = dict(self._vectors)
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
         """[len(texts), size], float16."""

@@ -1,0 +1,70 @@
+"""A question's two graphs, joined at their mediums (MAIL, section 3.2)."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import IntEnum, auto
+
+import numpy as np
+
+from kvqa.graphs.facts import Fact
+from kvqa.graphs.scene import Proposal, SceneGraph
+
+
+class Feature(IntEnum):
+    """The columns of `ConceptGraph.features`. They say how a node came into the graph, never from which source."""
+
+    SEEN = 0
+    """How early the scene lists it, in (0, 1]."""
+    NAMED = auto()
+    """The question names it."""
+    SIGHTED = auto()
+    """It is taken to be what the photo shows."""
+    PRIOR = auto()
+    """The answer prior's log-probability, scaled to about [0, 1]; 0 outside its vocabulary."""
+    ONE_HOP = auto()
+    TWO_HOPS = auto()
+    DEGREE = auto()
+    NOTHING = auto()
+    """It stands for "no answer"."""
+    LOOK = auto()
+    """It stands for "the answer is in the photo, not in these facts"."""
+
+
+PRIOR_RANGE = 12
+"""How many nats of the prior `Feature.PRIOR` spans."""
+MATCHES = 2
+"""How many scores of a fact against the question `ConceptGraph.matches` holds."""
+NO_FACT = -1
+
+
+@dataclass(frozen=True)
+class ConceptGraph:
+    """N candidate answers, and M facts between them."""
+
+    nodes: Sequence[str]
+    features: np.ndarray
+    """[N, len(Feature)]."""
+    heads: np.ndarray
+    tails: np.ndarray
+    relations: Sequence[str]
+    weights: np.ndarray
+    matches: np.ndarray
+    """[M, MATCHES]; zero where facts were not matched."""
+    refs: np.ndarray
+    """What `cite` takes; NO_FACT for an edge that stands for an empty cell."""
+    cite: Callable[[Sequence[int]], list[Fact]]
+    mediums: Mapping[str, int] = field(default_factory=dict)
+    """Scene entities, to their nodes here."""
+    paths: Mapping[int, tuple[int, ...]] = field(default_factory=dict)
+    """For a node that is one cell of a table, the edges that lead to it."""
+    reasons: Mapping[int, str] = field(default_factory=dict)
+    """For each "no answer" node, why."""
+
+
+@dataclass(frozen=True)
+class CoupledGraphs:
+    question: str
+    scene: SceneGraph
+    concepts: ConceptGraph
+    proposals: tuple[Proposal, ...] = ()
+    """Each is a node of `concepts`, the one with the same `answer_key`."""

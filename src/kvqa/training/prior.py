@@ -1,0 +1,63 @@
+"""Training the answer prior."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import torch
+from torch import nn
+
+from kvqa.graphs.words import ARTICLES, answer_key
+from kvqa.knowledge.prior import AnswerPrior
+from kvqa.knowledge.slurs import is_slur
+from kvqa.models.devices import device, training_precision
+from kvqa.models.encoders import TextEncoder
+
+_MOST_ANSWERS, _LEAST_WEIGHT, _BATCH = 4000, 1.5, 256
+
+
+def vocabulary(labels: Sequence[Mapping[str, float]]) -> list[str]:
+    """The answers of more than one question, each in its usual spelling."""
+    spellings: dict[str, Counter[str]] = defaultdict(Counter)
+    for answers in labels:
+        for answer, score in answers.items():
+            spellings[answer_key(answer)][" ".join(w for w in answer.lower().split() if w not in ARTICLES)] += score  # type: ignore[assignment]
+    ranked = sorted(spellings.values(), key=lambda counts: -counts.total())[:_MOST_ANSWERS]
+    usual = [counts.most_common(1)[0][0] for counts in ranked if counts.total() >= _LEAST_WEIGHT]
+    return [answer for answer in usual if answer and not is_slur(answer)]
+
+
+def fit_prior(
+    inputs: np.ndarray, labels: Sequence[Mapping[str, float]], encoder: TextEncoder, epochs: int = 12
+) -> AnswerPrior:
+    """An answer's key is a projection of its text plus a part of its own, so that rare answers learn from like ones."""
+    prior = AnswerPrior(vocabulary(labels), encoder.size).to(device())
+    targets = torch.zeros(len(labels), len(prior.answers), dtype=torch.bfloat16)
+    scores = {
+        (row, prior.index[answer_key(answer)]): score
+        for row, answers in enumerate(labels)
+        for answer, score in sorted(answers.items(), key=lambda item: item[1])
+        if answer_key(answer) in prior.index
+    }
+    if not scores:
+        return prior.cpu().eval()
+    targets[tuple(torch.tensor(list(scores)).T)] = torch.tensor(list(scores.values()), dtype=targets.dtype)
+    examples, targets = torch.from_numpy(inputs).to(device()), targets.to(device())
+    texts = torch.from_numpy(encoder(prior.answers)).float().to(device())
+    project = nn.Linear(encoder.size, prior.keys.shape[1], bias=False).to(device())
+    nn.init.orthogonal_(project.weight)
+    optimiser = torch.optim.AdamW([*prior.parameters(), *project.parameters()], weight_decay=0.05, fused=True)
+    steps = epochs * -(-len(labels) // _BATCH)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 2e-3, total_steps=max(steps, 20), pct_start=0.15)
+    for _ in range(epochs):
+        for rows in torch.randperm(len(labels)).split(_BATCH):
+            with training_precision():
+                predicted = prior(examples[rows], project(texts) + 0.3 * prior.keys)
+            wanted = targets[rows].float()
+            loss = -(wanted / wanted.sum(1, keepdim=True).clamp(min=1) * predicted).sum(1).mean()
+            optimiser.zero_grad()
+            loss.backward()
+            optimiser.step()
+            schedule.step()
+    prior.keys.data = (project(texts) + 0.3 * prior.keys).detach()
+    return prior.cpu().eval()
