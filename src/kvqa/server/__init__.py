@@ -1,1 +1,1 @@
-"""The HTTP API and the web page."""
+"""The web page and the HTTP API."""

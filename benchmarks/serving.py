@@ -1,0 +1,173 @@
+"""What serving costs, and how it bears load. It starts `kvqa serve` on loopback, in a home of its own.
+
+    python benchmarks/serving.py overhead PHOTOS [--questions 20]
+    python benchmarks/serving.py soak PHOTOS [--clients 32] [--seconds 120]
+
+PHOTOS is a folder of JPEG files. The figures go to standard output as JSON; the exit status is 1 if a bound is missed.
+"""
+
+import argparse
+import json
+import os
+import random
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections import Counter
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+
+import httpx
+import psutil
+from kvqa.answerer import Answerer
+
+from kvqa.home import home
+
+QUESTIONS = ("What is this used for?", "Where might this be?", "What is the main thing here made of?")
+MOST_OVERHEAD, SLOWEST_HEALTH_MS, MOST_GROWTH = 0.10, 100, 0.05
+
+
+def fresh_home(folder: Path, models: Path) -> None:
+    """Nothing is cached in it but the converted models."""
+    folder.mkdir()
+    (folder / "models").symlink_to(models)
+    os.environ["KVQA_HOME"] = str(folder)
+
+
+@contextmanager
+def server(reasoner: str) -> Iterator[tuple[str, psutil.Process]]:
+    command = [sys.executable, "-c", "from kvqa.cli.main import main; main()", "serve", "--port", "0"]
+    environment = os.environ | {"KVQA_TOKEN": ""}
+    process = subprocess.Popen([*command, "--reasoner", reasoner], stderr=subprocess.PIPE, text=True, env=environment)
+    try:
+        for line in process.stderr:
+            if line.startswith("Serving on "):
+                threading.Thread(target=shutil.copyfileobj, args=(process.stderr, sys.stderr), daemon=True).start()
+                yield line.split()[-1], psutil.Process(process.pid)
+                return
+            sys.stderr.write(line)
+        raise SystemExit("kvqa serve did not start")
+    finally:
+        process.kill()
+        process.wait()
+
+
+def client_of(url: str) -> httpx.Client:
+    return httpx.Client(base_url=url, timeout=600, trust_env=False, verify=False)  # plain HTTP: load no certificates
+
+
+def post(client: httpx.Client, photo: Path, question: str) -> httpx.Response:
+    return client.post("v1/ask", files={"image": (photo.name, photo.read_bytes())}, data={"question": question})
+
+
+def overhead(photos: list[Path], options: argparse.Namespace, new_home) -> tuple[dict, bool]:
+    """Each side has its own cache. They take turns going first, so that drift in the machine's speed cancels."""
+    new_home("server")
+    with server(options.reasoner) as (url, _), client_of(url) as client:
+        new_home("library")
+        answerer = Answerer(reasoner=options.reasoner)
+        answerer.warm_up()
+        sides = {"library": answerer.ask, "http": lambda *request: post(client, *request).raise_for_status().json()}
+        seconds = {kind: {side: [] for side in sides} for kind in ("new photo", "same photo again")}
+        for number, photo in enumerate(photos[: options.questions + 1]):
+            for kind, question in zip(seconds, QUESTIONS, strict=False):
+                for side in sorted(sides, reverse=number % 2 == 1):
+                    time.sleep(0.2)  # the other side's threads spin for a moment after their work
+                    start = time.perf_counter()
+                    sides[side](photo, question)
+                    seconds[kind][side].append(time.perf_counter() - start)
+    figures = {}
+    for kind, times in seconds.items():
+        library, http = times["library"][1:], times["http"][1:]  # the first photo warms up
+        figures[kind] = {
+            "questions": len(library),
+            "library_ms": round(1000 * statistics.mean(library), 1),
+            "http_ms": round(1000 * statistics.mean(http), 1),
+            "overhead": round(sum(http) / sum(library) - 1, 4),
+        }
+    return figures, all(each["overhead"] <= MOST_OVERHEAD for each in figures.values())
+
+
+def soak(photos: list[Path], options: argparse.Namespace, new_home) -> tuple[dict, bool]:
+    """Each client has its own photo, and its answers must be those that the idle server gave."""
+    new_home("server")
+    with server(options.reasoner) as (url, process), client_of(url) as monitor:
+        own = [(photos[n % len(photos)], QUESTIONS[n // len(photos) % len(QUESTIONS)]) for n in range(options.clients)]
+        expected = [gist(post(monitor, *request).raise_for_status().json()) for request in own]
+        end = time.monotonic() + options.seconds
+        health, memory = [], []
+        with ThreadPoolExecutor(options.clients) as pool:
+            clients = [pool.submit(keep_asking, url, *pair, end) for pair in zip(own, expected, strict=True)]
+            while time.monotonic() < end:
+                health.append(1000 * monitor.get("healthz").raise_for_status().elapsed.total_seconds())
+                memory.append(process.memory_info().rss / 1e6)
+                time.sleep(0.1)
+        replies = sum((client.result() for client in clients), Counter())
+    quarter = len(memory) // 4
+    early, late = statistics.median(memory[:quarter]), statistics.median(memory[-quarter:])
+    figures = {
+        "clients": options.clients,
+        "seconds": options.seconds,
+        "replies": dict(replies),
+        "health_ms": {
+            "probes": len(health),
+            "median": round(statistics.median(health), 1),
+            "max": round(max(health), 1),
+        },
+        "memory_mb": {"first quarter": round(early), "last quarter": round(late)},
+    }
+    clean = replies["right"] > 0 and set(replies) <= {"right", "refused"}
+    return figures, clean and max(health) <= SLOWEST_HEALTH_MS and late <= early * (1 + MOST_GROWTH)
+
+
+def keep_asking(url: str, request: tuple[Path, str], expected: tuple, end: float) -> Counter:
+    """Impatient: after a refusal it comes back within a second, whatever Retry-After says."""
+    replies = Counter()
+    with client_of(url) as client:
+        while time.monotonic() < end:
+            try:
+                reply = post(client, *request)
+            except httpx.TransportError as error:
+                replies[type(error).__name__] += 1
+            else:
+                if reply.is_success:
+                    replies["right" if gist(reply.json()) == expected else "wrong"] += 1
+                    continue
+                clean = reply.status_code == 429 and "Retry-After" in reply.headers and "error" in reply.json()
+                replies["refused" if clean else f"HTTP {reply.status_code}"] += 1
+            time.sleep(random.uniform(0.2, 1))
+    return replies
+
+
+def gist(answer: dict) -> tuple:
+    return answer["question"], answer["answer"], answer["scene"], answer["evidence"]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("measure", choices=["overhead", "soak"])
+    parser.add_argument("photos", type=Path)
+    parser.add_argument("--reasoner", default="mail")
+    parser.add_argument("--questions", type=int, default=20)
+    parser.add_argument("--clients", type=int, default=32)
+    parser.add_argument("--seconds", type=float, default=120)
+    options = parser.parse_args()
+    if len(photos := sorted(options.photos.glob("*.jpg"))) < 2:
+        parser.error(f"{options.photos} holds fewer than two .jpg files")
+    models = home().absolute() / "models"
+    models.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        measure = {"overhead": overhead, "soak": soak}[options.measure]
+        figures, within_bounds = measure(photos, options, lambda name: fresh_home(Path(scratch) / name, models))
+    print(json.dumps(figures | {"within_bounds": within_bounds}, indent=2))
+    sys.exit(not within_bounds)
+
+
+if __name__ == "__main__":
+    main()

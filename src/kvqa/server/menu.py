@@ -1,0 +1,46 @@
+"""The knowledge and the reasoners that visitors choose from. A request names a label here, never a path."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from kvqa.errors import InputError
+
+REASONERS = ("mail", "nsm", "xnm", "none")
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The `Answerer` arguments on offer by label, and the labels in use where a request names none."""
+
+    offered: dict[str, str]
+    default: tuple[str, ...]
+
+    @classmethod
+    def of(cls, default: Sequence[str], others: Iterable[str]) -> "Choice":
+        labels: dict[str, str] = {}
+        for source in dict.fromkeys([*default, *others]):
+            name = label = Path(source).name or source
+            copy = 1
+            while label in labels.values():
+                copy += 1
+                label = f"{name} ({copy})"
+            labels[source] = label
+        return cls({label: source for source, label in labels.items()}, tuple(labels[source] for source in default))
+
+    def sources(self, labels: Sequence[str], what: str) -> tuple[str, ...]:
+        for label in labels:
+            if label not in self.offered:
+                raise InputError(f"no {what} called {label[:80]!r} is on offer; there is {', '.join(self.offered)}")
+        return tuple(self.offered[label] for label in dict.fromkeys(labels))
+
+
+@dataclass(frozen=True)
+class Menu:
+    knowledge: Choice
+    reasoner: Choice
+
+    @classmethod
+    def of(cls, knowledge: Sequence[str] = ("starter",), reasoner: str = "mail", stores: Iterable[str] = ()) -> "Menu":
+        """What the server was started with, what is built in, and any further `stores`."""
+        return cls(Choice.of(knowledge, ["starter", *stores]), Choice.of([reasoner], REASONERS))

@@ -1,0 +1,227 @@
+import io
+import json
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from kvqa.errors import InputError
+from kvqa.server import guards
+from kvqa.server.listening import bind, token_for
+from kvqa.server.menu import Menu
+
+from ..stand_ins import MAIL, StandIn
+
+TABLE = "head,relation,tail\ncat,called,{}\n"
+QUESTION_PART = b'--b\r\nContent-Disposition: form-data; name="question"\r\n\r\n'
+IMAGE_PART = b'--b\r\nContent-Disposition: form-data; name="image"; filename="a.png"\r\n\r\n'
+
+
+def start_post(client, header, body=b""):
+    """A connection on which a request has begun."""
+    connection = socket.create_connection((client.base_url.host, client.base_url.port), timeout=20)
+    head = (
+        f"POST /v1/ask HTTP/1.1\r\nHost: localhost\r\nContent-Type: multipart/form-data; boundary=b\r\n{header}\r\n\r\n"
+    )
+    connection.sendall(head.encode() + body)
+    return connection
+
+
+def reply_to(connection):
+    reply = b""
+    with connection:
+        while not reply.endswith(b"}") and (piece := connection.recv(9999)):
+            reply += piece
+    return reply.decode()
+
+
+def wait_for_queue(client, length):
+    for _ in range(1000):
+        if client.get("/healthz").json()["queued"] == length:
+            return
+        time.sleep(0.01)
+    pytest.fail(f"the queue never held {length}")
+
+
+class Held(StandIn):
+    def __init__(self):
+        super().__init__()
+        self.go = threading.Event()
+
+    def ask(self, *request):
+        self.go.wait(30)
+        return super().ask(*request)
+
+
+def test_the_reply_is_the_answers_own_json(serve, ask):
+    assert ask(serve(), "drawn").json() == json.loads(json.dumps(MAIL.to_dict()))
+
+
+def test_choices_knowledge_and_reasoner_reach_the_answerer(serve, ask):
+    client = serve(StandIn, Menu.of(["/srv/a/shop.csv", "/srv/b/shop.csv"], "/srv/weights"))
+    options = client.get("/v1/options")
+    assert options.json()["knowledge"]["offered"] == ["shop.csv", "shop.csv (2)", "starter"]
+    assert "/srv" not in options.text
+    reply = ask(client, choices=["a, b", "c"], knowledge=["shop.csv (2)", "starter"], reasoner="nsm")
+    assert reply.json()["answer"] == "256x170 What? nsm /srv/b/shop.csv starter a, b c"
+
+
+def test_no_path_that_a_request_names_is_opened(serve, ask, photo, cases):
+    client = serve()
+    for reply in (
+        ask(client, knowledge=str(cases / "tables" / "reference.csv")),
+        ask(client, reasoner=str(cases)),
+        ask(client, table=str(cases / "tables" / "reference.csv")),
+        client.post("/v1/ask", data={"image": str(photo), "question": "What?"}),
+    ):
+        assert reply.status_code == 422 and reply.json()["error"]
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [("truncated.jpg", "cut short"), ("empty.jpg", "empty"), ("121-megapixels.png", "120 megapixels")],
+)
+def test_a_bad_photo_is_refused_by_name(serve, ask, cases, name, cause):
+    reply = ask(serve(), files={"image": (name, (cases / "photos" / f"refuse-{name}").read_bytes())})
+    assert reply.status_code == 422
+    assert reply.json()["error"].startswith(name) and cause in reply.json()["error"]
+
+
+def test_a_question_may_have_2000_characters_of_any_width(serve, ask):
+    client = serve()
+    assert ask(client, "🐈" * 2000).status_code == 200
+    assert "2,000 characters" in ask(client, "a" * 2001).json()["error"]
+
+
+def test_limits_hold_before_the_body_has_arrived(serve):
+    client = serve()
+    reply = reply_to(start_post(client, "Content-Length: 101000000"))
+    assert " 413 " in reply and "100 MB" in reply
+    reply = reply_to(start_post(client, "Content-Length: 50000000", QUESTION_PART + b"a" * 9000))
+    assert " 422 " in reply and "2,000 characters" in reply
+
+
+def test_a_body_without_a_length_is_cut_off_at_the_limit(serve, monkeypatch):
+    monkeypatch.setattr(guards, "MAX_BODY_BYTES", 1000)
+    piece = IMAGE_PART + b"a" * 2000
+    assert " 413 " in reply_to(start_post(serve(), "Transfer-Encoding: chunked", b"%x\r\n%b\r\n" % (len(piece), piece)))
+
+
+def test_a_stalled_upload_gives_up_its_place(serve, ask, monkeypatch):
+    client = serve(queue=1)
+    with monkeypatch.context() as patch:
+        patch.setattr(guards, "UPLOAD_SECONDS", 0.1)
+        assert " 408 " in reply_to(start_post(client, "Content-Length: 5000", IMAGE_PART))
+    assert ask(client).status_code == 200
+
+
+def test_a_full_queue_refuses_with_retry_after_and_health_still_answers(serve, ask):
+    held = Held()
+    client = serve(lambda: held, queue=3)
+    with ThreadPoolExecutor(3) as pool:
+        replies = [pool.submit(ask, client, f"Q{number}") for number in range(3)]
+        wait_for_queue(client, 3)
+        refused = ask(client, files={"image": ("big.png", bytes(5_000_000))}, headers={"Connection": "close"})
+        held.go.set()
+    assert refused.status_code == 429 and int(refused.headers["Retry-After"]) >= 1
+    assert [reply.result().json()["question"] for reply in replies] == ["Q0", "Q1", "Q2"]
+    assert ask(client).status_code == 200
+
+
+def test_the_question_of_a_client_that_left_is_not_worked_on(serve, ask, photo):
+    held = Held()
+    client = serve(lambda: held)
+    body = QUESTION_PART + b"left\r\n" + IMAGE_PART + photo.read_bytes() + b"\r\n--b--\r\n"
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(ask, client, "stays")
+        wait_for_queue(client, 1)
+        with start_post(client, f"Content-Length: {len(body)}", body):
+            wait_for_queue(client, 2)
+        for _ in range(5):
+            wait_for_queue(client, 2)
+        held.go.set()
+    wait_for_queue(client, 0)
+    assert held.asked == ["stays"]
+
+
+def test_failures_are_one_line_and_the_server_goes_on(serve, ask):
+    client = serve()
+    down, crash = ask(client, "down"), ask(client, "crash", headers={"Connection": "close"})
+    assert (down.status_code, down.json()) == (503, {"error": "the model server is down"})
+    assert "Retry-After" in down.headers
+    assert crash.status_code == 500 and "unforeseen" not in crash.text
+    assert ask(client).status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        ({"Host": "localhost:9", "Origin": "http://localhost:9"}, 200),
+        ({"Host": "[::1]:9"}, 200),
+        ({"Host": "site.example"}, 403),
+        ({"Host": "localhost.site.example", "Origin": "http://localhost.site.example"}, 403),
+        ({"Origin": "https://site.example"}, 403),
+        ({"Host": "localhost:9", "Origin": "http://localhost:10"}, 403),
+        ({"Origin": "null"}, 403),
+    ],
+)
+def test_other_sites_are_refused(serve, ask, headers, status):
+    assert ask(serve(), headers=headers).status_code == status
+
+
+def test_with_a_token_the_api_needs_it(serve, ask):
+    client = serve(token="sesame")
+    assert ask(client).status_code == client.get("/v1/options").status_code == 401
+    assert ask(client, headers={"Authorization": "Bearer sesam"}).status_code == 401
+    assert ask(client, headers={"Authorization": "Bearer sesame", "Host": "shop.example"}).status_code == 200
+    assert client.get("/healthz").status_code == client.get("/").status_code == 200
+
+
+def test_any_address_but_loopback_gets_a_token():
+    assert [token_for(address) for address in ("127.0.0.1", "::1")] == [None, None]
+    tokens = {token_for(address) for address in ("0.0.0.0", "::", "192.0.2.7")}
+    assert len(tokens) == 3 and all(len(token) >= 32 for token in tokens)
+
+
+def test_a_port_in_use_is_named(serve):
+    port = serve().base_url.port
+    with pytest.raises(InputError, match=f"{port}.*in use"):
+        bind("127.0.0.1", port)
+
+
+def test_an_uploaded_table_stays_that_visitors(serve, ask, tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    client = serve()
+    for name in ("Tom", "Felix", "Tom"):
+        (fact,) = ask(client, files={"table": ("../pets.csv", TABLE.format(name))}).json()["evidence"]
+        assert (fact["tail"], fact["origin"]) == (name, "pets.csv:2")
+    assert ask(client).json()["evidence"] == []
+    assert ask(client, knowledge="pets.csv").status_code == 422
+    assert "pets" not in client.get("/v1/options").text
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_bad_table_is_refused_by_name_and_row(serve, ask):
+    client = serve()
+    error = ask(client, files={"table": ("pets.csv", TABLE.format('"Tom'))}).json()["error"]
+    assert error.startswith("pets.csv: row 2")
+    assert "must end in" in ask(client, files={"table": ("pets.exe", "a")}).json()["error"]
+    assert "20 MB" in ask(client, files={"table": ("pets.csv", bytes(20_000_001))}).json()["error"]
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr("sheet.xml", bytes(100_000_001))
+    assert "unpacked" in ask(client, files={"table": ("pets.xlsx", packed.getvalue())}).json()["error"]
+
+
+def test_schemathesis_finds_no_server_error(serve, tmp_path):
+    checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
+    options = ["--checks", checks, "--max-examples", "25", "--seed", "1", "--generation-database", "none"]
+    command = [sys.executable, "-m", "schemathesis.cli", "run", f"{serve().base_url}/openapi.json", *options]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0 and "Tested: 3" in done.stdout, done.stdout + done.stderr
