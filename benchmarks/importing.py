@@ -53,13 +53,14 @@ def write_table(path: Path, rows: int) -> None:
             )
 
 
-def run(command: list[str]) -> tuple[float, float]:
-    """A process's wall time in seconds and peak memory in GB."""
+def run(command: list[str]) -> tuple[float, float, float]:
+    """A process's wall and processor time in seconds, and peak memory in GB."""
     start = time.perf_counter()
     _, status, usage = os.wait4(os.posix_spawnp(command[0], command, os.environ), 0)
     if status:
         raise subprocess.CalledProcessError(status, command)
-    return time.perf_counter() - start, usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
+    memory = usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
+    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, memory
 
 
 def time_queries() -> None:
@@ -96,10 +97,12 @@ def main() -> None:
         path = (arguments.keep or Path(scratch)) / (f"dump-{size}.csv.gz" if is_dump else f"table-{size}.csv")
         if not path.exists():
             (write_dump if is_dump else write_table)(path, size)
-        seconds, memory = run([*ADD, str(path)])
-        print(f"import of {path.stat().st_size / 1e6:.0f} MB: {seconds:.1f} s, {memory:.2f} GB")
+        seconds, busy, memory = run([*ADD, str(path)])
+        print(
+            f"import of {path.stat().st_size / 1e6:.0f} MB: {seconds:.1f} s ({busy:.1f} s of processor time), {memory:.2f} GB"
+        )
         if is_dump:
-            baseline, _ = run(["sh", "-c", 'zcat < "$0" | wc -l', str(path)])
+            baseline, _, _ = run(["sh", "-c", 'zcat < "$0" | wc -l', str(path)])
             print(f"zcat | wc -l: {baseline:.1f} s; ratio {seconds / baseline:.2f}")
         else:
             time_queries()

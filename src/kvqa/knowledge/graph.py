@@ -17,9 +17,10 @@ from kvqa.knowledge.search import search
 from kvqa.knowledge.segment import Segment
 from kvqa.knowledge.sorted_arrays import joined, locate, matches, spans
 from kvqa.knowledge.statements import TEXT, Statements
-from kvqa.knowledge.terms import term_ids
+from kvqa.knowledge.terms import take, term_ids
 
 Ids = np.ndarray | Sequence[int]
+_NO_LABEL = pa.Array.from_buffers(TEXT, 1, [None, pa.py_buffer(bytes(16)), pa.py_buffer(b"")])
 _FACT_BITS = 32
 """A fact's reference is its segment's number above this many bits of its place in that segment."""
 
@@ -106,7 +107,7 @@ class Graph:
     def labels(self, ids: Ids) -> pa.Array:
         """The name to show for each id; empty where the graph lacks it. An entity's own row decides its spelling."""
         ids = np.asarray(ids, np.uint64)
-        texts, count = [pa.array([""], TEXT)], 1
+        texts, count = [_NO_LABEL], 1
         place, named = np.zeros(len(ids), np.int64), np.zeros(len(ids), bool)
         for segment in self.segments:
             which, terms = locate(segment.ids, ids)
@@ -114,10 +115,10 @@ class Graph:
             is_entity[locate(segment.entity, terms.astype(np.int32))[0]] = True
             better = (place[which] == 0) | (is_entity & ~named[which])
             which = which[better]
-            texts.append(segment.texts.take(segment.label[terms[better]]))
+            texts.append(take(segment.texts, segment.label[terms[better]]))
             place[which], named[which] = count + np.arange(len(which)), is_entity[better]
             count += len(which)
-        return pa.concat_arrays(texts).take(place).cast(pa.string())
+        return take(pa.concat_arrays(texts), place).cast(pa.string())
 
     def degrees(self, ids: Ids) -> np.ndarray:
         """How many facts each id takes part in."""
@@ -245,4 +246,4 @@ def _texts_of(
 ) -> Iterator[tuple[int, str]]:
     """The pairs (`which[i]`, text) for every text that `terms[i]` owns."""
     asked, places = matches(owners, terms.astype(np.int32))
-    return zip(which[asked].tolist(), segment.texts.take(texts[places]).to_pylist(), strict=True)
+    return zip(which[asked].tolist(), take(segment.texts, texts[places]).to_pylist(), strict=True)

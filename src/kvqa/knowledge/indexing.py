@@ -77,7 +77,7 @@ def index(sheets: Sequence[Statements], commonsense: bool) -> Segment:
     about = [{key: getattr(sheet, key) for key in ("origin", "subject", "columns", "citations")} for sheet in sheets]
     digest = xxh3_128(json.dumps([commonsense, relations, about]).encode())
     for content in (*arrays.values(), *pool.texts.buffers()[1:]):
-        digest.update(content if content is not None else b"")
+        digest.update(content if content is not None else b"")  # type: ignore[arg-type]
     return Segment(digest.hexdigest(), commonsense, relations, about, pool.texts, **arrays)  # type: ignore[arg-type]
 
 

@@ -21,6 +21,12 @@ def strings(texts: pa.Array) -> Iterator[str]:
         yield from texts.slice(start, 65536).to_pylist()
 
 
+def take(texts: pa.Array, places: np.ndarray) -> pa.Array:
+    """`texts.take(places)` without pyarrow's own conversion, which imports pandas wherever that is installed."""
+    indices = pa.py_buffer(np.ascontiguousarray(places, np.int64))
+    return texts.take(pa.Array.from_buffers(pa.int64(), len(places), [None, indices]))
+
+
 def term_ids(names: Iterable[str]) -> np.ndarray:
     """One uint64 a name; names with the same `name_key` share it."""
     return np.fromiter((xxh3_64_intdigest(name_key(name).encode(errors="replace")) for name in names), np.uint64)

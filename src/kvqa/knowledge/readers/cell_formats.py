@@ -68,10 +68,7 @@ def _number(value: float, pattern: str) -> str:
     number = abs(Decimal(general)) * (100 if "%" in tokens else 1)
     units, _, decimals = format(_ROUNDING.quantize(number, Decimal(1).scaleb(-places)), "f").partition(".")
     units = units.lstrip("0").zfill(whole.count("0"))
-    if "," in whole:
-        units = f"{int(units):,}" if units else ""
-    else:
-        units = _spread(units, whole)
+    units = f"{int(units):,}" if units and "," in whole else _spread(units, [token for token in whole if token != ","])
     decimals = decimals.rstrip("0").ljust(fraction.count("0"), "0")
     text = units + (f".{decimals}" if decimals else "") or ("" if section == 2 else "0")
     return sign + "".join([*map(_literal, before), text, *map(_literal, after)]).strip()

@@ -1,9 +1,11 @@
 """Tables of any file type as columns of text."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +20,8 @@ from kvqa.knowledge.readers.text import file_type
 from kvqa.knowledge.sorted_arrays import joined
 from kvqa.knowledge.statements import TEXT
 
-_BATCH = 2048
+_BATCH = 256
+"""Few enough rows that they are freed before the garbage collector looks at them."""
 
 
 @dataclass(frozen=True)
@@ -68,16 +71,18 @@ def read_tables(path: Path) -> Iterator[Table]:
 
 
 def _from_sheet(path: Path, sheet: Sheet) -> Table:
-    chunks: list[list[pa.Array]] = [[pa.array([], TEXT)] for _ in sheet.header]
-    numbers = []
+    chunks = [pa.array([], TEXT)]
+    numbers: list[int] = []
     while batch := list(islice(sheet.rows, _BATCH)):
         rows, cells = zip(*batch, strict=True)
-        numbers.append(np.array(rows))
-        for chunk, values in zip(chunks, zip(*cells, strict=True), strict=True):
-            chunk.append(pa.array(values, TEXT))
-    columns = [Column.of(name, pa.concat_arrays(chunks.pop(0))) for name in sheet.header]
+        numbers += rows
+        chunks.append(pa.array(list(chain.from_iterable(cells)), TEXT))
+    grid = pa.concat_arrays(chunks)
+    del chunks
+    starts = np.arange(len(numbers)) * len(sheet.header)
+    columns = [Column.of(name, grid.take(starts + place)) for place, name in enumerate(sheet.header)]
     origin = f"{path.name}:{sheet.name}" if sheet.name else path.name
-    return Table(origin, columns, joined(numbers, np.int32), sheet.header_row)
+    return Table(origin, columns, np.array(numbers, np.int32), sheet.header_row)
 
 
 def _from_json(path: Path) -> Table:
@@ -86,33 +91,38 @@ def _from_json(path: Path) -> Table:
     chunks: dict[str, tuple[str, list[pa.Array], list[np.ndarray]]] = {}
     numbers: list[int] = []
     while batch := list(islice(records, _BATCH)):
-        cells: dict[str, tuple[list[str], list[int]]] = {}
-        for number, record in batch:
-            for key, text in _leaves("", record):
-                texts, places = cells.get(key) or cells.setdefault(key, ([], []))
-                texts.append(text)
-                places.append(len(numbers))
-            numbers.append(number)
-        for key, (texts, places) in cells.items():
-            _, text_chunks, place_chunks = chunks.setdefault(key.strip().casefold(), (key, [], []))
+        rows, objects = zip(*batch, strict=True)
+        for outer in dict.fromkeys(chain.from_iterable(objects)):
             try:
-                text_chunks.append(pa.array(texts, TEXT))
+                found = _json_texts(outer, [record.get(outer) for record in objects])
             except UnicodeError as error:
-                raise InputError(f"{path}: {key!r} holds half of an escaped character") from error
-            place_chunks.append(np.array(places))
+                raise InputError(f"{path}: {outer!r} holds half of an escaped character") from error
+            for key, (texts, places) in found.items():
+                _, text_chunks, place_chunks = chunks.setdefault(key.strip().casefold(), (key, [], []))
+                text_chunks.append(texts)
+                place_chunks.append(places + len(numbers))
+        numbers += rows
     columns = [Column.of(key, pa.concat_arrays(texts), joined(at, np.int32)) for key, texts, at in chunks.values()]
     return Table(path.name, columns, np.array(numbers, np.int32))
+
+
+def _json_texts(key: str, values: list[Any]) -> dict[str, tuple[pa.Array, np.ndarray]]:
+    """One key's values as columns, each with its texts and the index of the value that each came from."""
+    with suppress(pa.ArrowTypeError):
+        return {key: (pa.array(values, TEXT), np.arange(len(values)))}
+    cells: dict[str, tuple[list[str], list[int]]] = defaultdict(lambda: ([], []))
+    for place, value in enumerate(values):
+        for name, text in _leaves(key, value) if value is not None else ():
+            cells[name][0].append(text)
+            cells[name][1].append(place)
+    return {name: (pa.array(texts, TEXT), np.array(places)) for name, (texts, places) in cells.items()}
 
 
 def _leaves(key: str, value: Any) -> Iterator[tuple[str, str]]:
     """The texts in a JSON value. A nested object's keys are joined to its own: `size width`."""
     if isinstance(value, dict):
         for inner, item in value.items():
-            name = f"{key} {inner}" if key else inner
-            if isinstance(item, str):
-                yield name, item
-            else:
-                yield from _leaves(name, item)
+            yield from _leaves(f"{key} {inner}", item)
     elif isinstance(value, list):
         for item in value or [None]:
             yield from _leaves(key, item)

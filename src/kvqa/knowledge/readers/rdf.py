@@ -25,7 +25,7 @@ def read_rdf(path: Path) -> Statements:
     """An entity is called by its English label; its other labels become aliases."""
     resources: dict[Any, Properties] = defaultdict(lambda: defaultdict(list))
     try:
-        for quad in parse(open_text(path).detach(), RdfFormat.TURTLE, base_iri=path.absolute().as_uri(), lenient=True):
+        for quad in parse(open_text(path).read(), RdfFormat.TURTLE, base_iri=path.absolute().as_uri(), lenient=True):
             resources[quad.subject][quad.predicate].append(quad.object)
     except SyntaxError as error:
         raise InputError(f"{path}: line {error.lineno}: not valid RDF ({error.msg})") from error

@@ -21,7 +21,9 @@ def open_text(path: Path) -> io.TextIOWrapper:
         content = gzip.decompress(path.read_bytes()) if path.suffix.lower() == ".gz" else path.read_bytes()
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"{path}: {getattr(error, 'strerror', None) or error}") from error
-    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
-    if "\0" in text:
-        raise InputError(f"{path}: not a text file; save it as CSV in UTF-8, or as .xlsx")
-    return io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8", newline="")
+    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup if content else ""
+    content = (text or "").encode()
+    if (nul := content.find(0)) >= 0:
+        line = content.count(b"\n", 0, nul) + 1
+        raise InputError(f"{path}: line {line} holds a NUL character: not a text file; save it as UTF-8 text or .xlsx")
+    return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8", newline="")
