@@ -98,9 +98,7 @@ def main() -> None:
         if not path.exists():
             (write_dump if is_dump else write_table)(path, size)
         seconds, busy, memory = run([*ADD, str(path)])
-        print(
-            f"import of {path.stat().st_size / 1e6:.0f} MB: {seconds:.1f} s ({busy:.1f} s of processor time), {memory:.2f} GB"
-        )
+        print(f"import, {path.stat().st_size / 1e6:.0f} MB: {seconds:.1f} s ({busy:.1f} s of CPU), {memory:.2f} GB")
         if is_dump:
             baseline, _, _ = run(["sh", "-c", 'zcat < "$0" | wc -l', str(path)])
             print(f"zcat | wc -l: {baseline:.1f} s; ratio {seconds / baseline:.2f}")

@@ -99,5 +99,5 @@ class Segment:
             raise InputError(f"{path}: written by another version of kvqa; add its source again")
         lists = {name: batch[name].values for name in batch.schema.names}
         texts = lists.pop("texts")
-        arrays = {name: np.from_dlpack(values) for name, values in lists.items()}
+        arrays: dict[str, Any] = {name: np.from_dlpack(values) for name, values in lists.items()}
         return cls(texts=texts, folder=path.parent, **about, **arrays)
