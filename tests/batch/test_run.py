@@ -2,6 +2,7 @@ import json
 import os
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 from functools import partial
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from kvqa.batch.cluster import Cluster
 from kvqa.batch.run import Summary, run_batch
 from kvqa.errors import InputError, ModelError
 from kvqa.home import DATA
@@ -151,6 +153,16 @@ def test_a_model_that_keeps_failing_stops_the_run_but_not_for_good(folder):
         run()
     assert len(lines()) == 10
     assert run() == Summary(answered=1, failed=15)
+
+
+def test_a_wrong_ray_address_is_refused_at_once(folder):
+    write("A?")
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        with pytest.raises(InputError, match="no Ray cluster answers"):
+            run(cluster=Cluster(f"127.0.0.1:{closed.getsockname()[1]}"))
+    with pytest.raises(InputError, match="HOST:PORT"):
+        run(cluster=Cluster("nonsense"))
 
 
 def test_ray_gives_the_same_file_though_a_worker_is_killed(folder):

@@ -4,6 +4,7 @@ import json
 import logging
 import math
 import os
+import socket
 import sys
 from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -125,10 +126,22 @@ def _decoded(text: str) -> list[Outcome]:
     return [Outcome(_row(row), fields, breakdown) for row, fields, breakdown in outcomes]
 
 
+def _check_reachable(address: str) -> None:
+    """Ray itself would keep trying a wrong address for minutes."""
+    host, _, port = address.rpartition(":")
+    if "://" in address or not (host and port.isdecimal() and int(port) < 65536):
+        raise InputError(f"{address}: give Ray's address as HOST:PORT, auto or local, and run on a node of the cluster")
+    try:
+        socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
+    except (OSError, UnicodeError) as error:
+        raise InputError(f"{address}: no Ray cluster answers there: {error}") from error
+
+
 @contextmanager
 def _connected(address: str) -> Iterator[Any]:
-    if address.startswith("ray://"):
-        raise InputError(f"{address}: Ray Data does not work over Ray Client; run on a node and give HOST:PORT or auto")
+    if address not in ("local", "auto"):
+        _check_reachable(address)
+    os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")  # else Ray warns at each start about Ray Data's own actors
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
     if address == "local":
         # Despite its name, this keeps Ray on loopback on every system. Ray reads it on import.
@@ -139,7 +152,7 @@ def _connected(address: str) -> Iterator[Any]:
     except ImportError as error:
         raise InputError('--ray needs the ray extra: pip install ".[ray]" in the project\'s folder') from error
 
-    options = {"include_dashboard": False} if address == "local" else {}
+    options: dict[str, Any] = {"include_dashboard": False} if address == "local" else {}
     # Ray starts its dashboard process even with the dashboard and the statistics off, and all that the process then
     # does is ask the cloud providers' metadata services where it is running. No setting prevents that.
     with patch("ray._private.node.Node.start_api_server"):
