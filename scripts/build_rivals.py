@@ -1,6 +1,6 @@
-"""Make src/kvqa/data/rivals.npz: SigLIP's vectors of the commonest visible nouns of WordNet 3.0 (Debian's wordnet-base).
+"""Make src/kvqa/data/rivals.npz: SigLIP's vectors of the commonest visible nouns of WordNet 3.0.
 
-A noun is the commoner, the more facts the starter graph holds about it.
+WordNet is Debian's wordnet-base. A noun is the commoner, the more facts the starter graph holds about it.
 """
 
 import argparse

@@ -11,7 +11,7 @@ _POINTING = re.compile(r"\b(?:this|these|that|those)\s+(?=([\w\s'’-]+))", re.I
 _QUOTED = re.compile(r'["“]([^"“”]+)["”]')
 _WORDS_POINTED_AT = 5
 
-# Log odds. A caption names a lookalike or a neighbour as readily as the thing itself, while the user knows what they mean.
+# Log odds. A caption names a lookalike or a neighbour as readily as the thing itself; the user knows what they mean.
 _NAME_SEEN, _KIND_SEEN, _LABEL_WORD = 1.5, 0.7, 1.0
 _NAME_POINTED_AT, _KIND_POINTED_AT, _WORD_POINTED_AT = 6.0, 2.5, 0.7
 _MOST_LABEL_WORDS = 3

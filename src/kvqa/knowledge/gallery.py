@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,7 @@ from safetensors.numpy import load_file, save_file
 from tqdm import tqdm
 
 from kvqa.errors import InputError
-from kvqa.home import atomic
+from kvqa.home import DATA, atomic
 from kvqa.knowledge.graph import Graph
 from kvqa.knowledge.portraits import Portrait, portray
 from kvqa.knowledge.rivals import rivals
@@ -21,7 +22,15 @@ from kvqa.models.images import DINO, DINO_SIZE, SIGLIP, SIGLIP_SIZE, unit
 from kvqa.perception.photos import Photo, load_photo
 
 FORMAT = 1
-_PORTRAYED_AT_ONCE, _NOUNS_A_PHOTO = 1000, 3
+MEAN_PHOTO = DATA / "mean-photo.npy"
+_PORTRAYED_AT_ONCE, _NOUNS_A_PHOTO, _MOST_MENTIONS = 1000, 3, 100
+_SHRINKAGE, _FULL_SAMPLE, _LARGEST_SAMPLE = 0.5, 80, 2000
+
+
+@cache
+def mean_photo() -> np.ndarray:
+    """What SigLIP's vectors of all photos have in common. `benchmarks/recognition.py fit` makes it."""
+    return np.load(MEAN_PHOTO)
 
 
 def stamp(path: Path) -> tuple[str, int, int]:
@@ -68,16 +77,21 @@ class Gallery:
     names: np.ndarray  # [N, SIGLIP_SIZE] the mean of its prompts
     mentions: np.ndarray  # [N] how many facts have it as their value
     pictured: np.ndarray  # [P] index into `ids`
-    meanings: np.ndarray  # [P, SIGLIP_SIZE] the mean of its photos
-    looks: np.ndarray  # [P, DINO_SIZE] the mean of its photos
+    aptness: np.ndarray  # [P] the cosine of its name and its photos
     nouns: np.ndarray  # [P, 3] the rivals that best describe its photos
+    meanings: np.ndarray  # [P, SIGLIP_SIZE] the mean of its photos, less `mean_photo`, times `meaning_contrast`
+    meaning_contrast: np.ndarray  # [SIGLIP_SIZE, SIGLIP_SIZE]
+    looks: np.ndarray  # [P, DINO_SIZE] the mean of its photos, times `look_contrast`
+    look_contrast: np.ndarray  # [DINO_SIZE, DINO_SIZE]
 
     @classmethod
     def embed(cls, tables: Graph, ids: np.ndarray, embedder: Embedder, with_photos: bool) -> "Gallery":
         ids = np.unique(ids)
         names = np.zeros((len(ids), SIGLIP_SIZE), np.float32)
         pictured, meanings, looks, nouns = [], [], [], []
-        with tqdm(desc="Learning to recognise entities (once)", total=len(ids), unit="entity", delay=2) as progress:
+        with tqdm(
+            desc="Learning to recognise entities (once)", total=len(ids), unit="entity", delay=2, mininterval=1
+        ) as progress:
             for start in range(0, len(ids), _PORTRAYED_AT_ONCE):
                 for place, portrait in enumerate(portray(tables, ids[start : start + _PORTRAYED_AT_ONCE]), start):
                     names[place] = _mean([embedder.name(prompt) for prompt in portrait.prompts])
@@ -87,14 +101,17 @@ class Gallery:
                         looks.append(_mean([look for _, look in references]))
                         nouns.append(np.argsort(rivals().vectors @ meanings[-1])[-_NOUNS_A_PHOTO:])
                     progress.update()
+        rows = np.array(pictured, np.int64)
+        photos = np.array(meanings, np.float32).reshape(-1, SIGLIP_SIZE)
         return cls(
             ids,
             names,
-            np.bincount(tables.around(ids, 100, "in").anchor, minlength=len(ids)),
-            np.array(pictured, np.int64),
-            np.array(meanings, np.float32).reshape(-1, SIGLIP_SIZE),
-            np.array(looks, np.float32).reshape(-1, DINO_SIZE),
+            np.bincount(tables.around(ids, _MOST_MENTIONS, "in").anchor, minlength=len(ids)),
+            rows,
+            (names[rows] * photos).sum(1),
             np.array(nouns, np.int64).reshape(-1, _NOUNS_A_PHOTO),
+            *_contrasted(unit(photos - mean_photo())),
+            *_contrasted(np.array(looks, np.float32).reshape(-1, DINO_SIZE)),
         )
 
     def save(self, path: Path) -> None:
@@ -107,6 +124,18 @@ class Gallery:
             return cls(**load_file(path))
         except SafetensorError as error:
             raise InputError(f"{path}: the index is damaged; run `kvqa knowledge index` again") from error
+
+
+def _contrasted(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The vectors whitened, and the matrix that does it.
+
+    It damps what many references share, like a white ground or a brand's colours, so that their differences decide.
+    """
+    sample = vectors[:: 1 + len(vectors) // _LARGEST_SAMPLE]
+    _, spread, directions = np.linalg.svd(sample, full_matrices=False)
+    damping = 1 - (1 + spread**2 / (_SHRINKAGE * max(1, len(sample) / _FULL_SAMPLE))) ** -0.5
+    contrast = np.eye(vectors.shape[1], dtype=np.float32) - (directions.T * damping) @ directions
+    return unit(vectors @ contrast), contrast
 
 
 def _mean(vectors: Sequence[np.ndarray]) -> np.ndarray:

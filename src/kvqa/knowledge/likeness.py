@@ -1,55 +1,89 @@
-"""How much a photo looks like each entity, and like something else."""
+"""How much a photo looks like each entity, and how likely it is to show any of them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from kvqa.knowledge.gallery import Gallery
+from kvqa.knowledge.gallery import Gallery, mean_photo
 from kvqa.knowledge.rivals import rivals
+from kvqa.models.images import unit
+
+_RUNNERS_UP, _RIVALS_HEARD = 4, 20
+_USUAL_APTNESS = 0.12
 
 
 @dataclass(frozen=True)
 class Weights:
-    """Fitted by `benchmarks/recognition.py fit`."""
+    """Fitted by `benchmarks/recognition.py fit`, for one photo in ten showing nothing listed."""
 
-    name: float = 80.0
-    meaning: float = 10.0
-    look: float = 4.0
-    borrowing: float = 0.02
-    stranger: float = 8.0
-    crowd: float = 0.5
-    rival: float = 0.7
-    bar: float = 0.0
-    size: float = 0.5
+    name: float = 79.6
+    aptness: float = 0.43
+    borrowing: float = 0.43
+    meaning: float = 12.1
+    look: float = 6.3
+    stranger: float = 3.4
+    listed: float = 0.48
+    rival: float = 0.26
+    size: float = 0.42
+    bias: float = 2.5
 
 
 @dataclass(frozen=True)
 class Likeness:
-    """A photo's cosines with a gallery of N entities, P of them pictured, and with the M rivals."""
+    """Cosines with a gallery of N entities, P of them pictured, and with the M rivals. Leading axes are photos."""
 
     gallery: Gallery
-    names: np.ndarray  # [N]
-    meanings: np.ndarray  # [P]
-    looks: np.ndarray  # [P]
-    rivals: np.ndarray  # [M]
+    names: np.ndarray  # [..., N]
+    meanings: np.ndarray  # [..., P]
+    looks: np.ndarray  # [..., P]
+    nouns: np.ndarray  # [..., P] with the rivals that describe an entity's photos
+    rivals: np.ndarray  # [..., M]
 
     @classmethod
     def measure(cls, gallery: Gallery, meaning: np.ndarray, look: np.ndarray) -> "Likeness":
-        names, nouns = gallery.names @ meaning, rivals().vectors @ meaning
-        return cls(gallery, names, gallery.meanings @ meaning, gallery.looks @ look, nouns)
+        nouns = meaning @ rivals().vectors.T
+        return cls(
+            gallery,
+            meaning @ gallery.names.T,
+            unit((meaning - mean_photo()) @ gallery.meaning_contrast) @ gallery.meanings.T,
+            unit(look @ gallery.look_contrast) @ gallery.looks.T,
+            nouns[..., gallery.nouns].mean(-1),
+            nouns,
+        )
 
-    def of_entities(self, weights: Weights) -> np.ndarray:
-        """[N] logits."""
-        pictured = self.gallery.pictured
+    def logits(self, weights: Weights) -> np.ndarray:
+        """[..., N]. An entity without reference photos has its name's evidence alone."""
+        gallery = self.gallery
         logits = weights.name * self.names
-        borrowed = weights.name * (self.rivals[self.gallery.nouns].mean(1) - weights.borrowing)
+        # A name that suits its own reference photos unusually well also suits their lookalikes.
+        named = logits[..., gallery.pictured] - weights.name * weights.aptness * (gallery.aptness - _USUAL_APTNESS)
+        # A name that means nothing, like a stock number, borrows the nouns that describe those photos.
+        borrowed = weights.name * self.nouns - weights.borrowing
         photos = weights.meaning * self.meanings + weights.look * self.looks - weights.stranger
-        runners_up = np.sort(photos)[-5:-1].sum() / 4
-        logits[pictured] = np.logaddexp(logits[pictured], borrowed) + photos - weights.crowd * runners_up
-        return logits - np.log1p(self.gallery.mentions)
+        # What the runners-up share with the photo is its setting or the kind of thing, not the thing itself.
+        shared = np.sort(photos)[..., -1 - _RUNNERS_UP : -1].clip(0).sum(-1, keepdims=True) / _RUNNERS_UP
+        logits[..., gallery.pictured] = np.logaddexp(named, borrowed) + photos - shared
+        # A country that many rows name is less often the subject of a photo than those rows are.
+        return logits - np.log1p(gallery.mentions)
 
-    def of_nothing(self, weights: Weights, listed: Sequence[int]) -> float:
-        """The logit of "nothing listed". `listed` are the rivals that name one of the entities."""
-        rival = np.logaddexp.reduce(weights.name * np.delete(self.rivals, listed))
-        return weights.rival * rival + weights.bar + weights.size * np.log(len(self.names))
+    def best_rivals(self, listed: Sequence[int]) -> np.ndarray:
+        """The highest cosines with nouns other than the `listed` ones."""
+        return np.sort(np.delete(self.rivals, listed, -1))[..., -_RIVALS_HEARD:]
+
+
+def log_sum_exp(logits: np.ndarray) -> np.ndarray:
+    top = logits.max(-1)
+    return top + np.log(np.exp(logits - top[..., None]).sum(-1))
+
+
+def softmax(logits: np.ndarray) -> np.ndarray:
+    return np.exp(logits - log_sum_exp(logits)[..., None])
+
+
+def probabilities(logits: np.ndarray, best_rivals: np.ndarray, weights: Weights) -> np.ndarray:
+    """[..., N + 1]: that the photo shows each entity, and last, none of them."""
+    odds = weights.listed * log_sum_exp(logits) - weights.rival * log_sum_exp(weights.name * best_rivals)
+    odds += weights.bias - weights.size * np.log(logits.shape[-1])
+    unlisted = 1 / (1 + np.exp(odds[..., None]))
+    return np.concatenate([softmax(logits) * (1 - unlisted), unlisted], -1)

@@ -15,7 +15,7 @@ from kvqa.home import home
 from kvqa.knowledge.cues import Cues
 from kvqa.knowledge.gallery import FORMAT, Embedder, Gallery, stamp
 from kvqa.knowledge.graph import Graph
-from kvqa.knowledge.likeness import Likeness, Weights
+from kvqa.knowledge.likeness import Likeness, Weights, probabilities, softmax
 from kvqa.knowledge.portraits import Portrait, portray
 from kvqa.knowledge.rivals import rivals
 from kvqa.knowledge.sorted_arrays import joined
@@ -52,20 +52,20 @@ class Recogniser:
         cues = Cues.read(scene, question)
         if photo is None:
             portraits = self._portray(self._found(scene, question))
-            logits, nothing = np.zeros(len(portraits)), np.log(_ODDS_OF_NOTHING_UNSEEN * max(len(portraits), 1))
-            others = -np.inf
+            nothing = np.log(_ODDS_OF_NOTHING_UNSEEN * max(len(portraits), 1))
+            logits = np.array([*map(cues.log_odds, portraits)])
+            *chances, unlisted = softmax(np.append(logits, nothing))
         else:
-            portraits, logits, nothing, others = self._compare(photo, scene, question)
-        logits = logits + [cues.log_odds(portrait) for portrait in portraits]
-        *chances, unlisted, _ = _softmax(np.array([*logits, nothing, others]))
+            portraits, (*chances, unlisted) = self._compare(photo, scene, question, cues)
 
         # A small thing, like a spoon beside a cup, hardly shows in the vector of the whole photo.
         vouched, trust = np.flatnonzero([cues.names(portrait) for portrait in portraits]), _TRUST_IN_A_NAME
         if photo is None and not len(vouched):
             vouched, trust = np.flatnonzero([cues.suggests(portrait) for portrait in portraits]), _TRUST_IN_A_KIND
         if len(vouched):
-            for place, share in zip(vouched, _softmax(logits[vouched]), strict=True):
-                chances[place] += trust * unlisted * share
+            total = sum(chances[place] for place in vouched)
+            for place in vouched:
+                chances[place] += trust * unlisted * chances[place] / total
             unlisted *= 1 - trust
 
         sightings = [Sighting(portrait.name, float(p)) for portrait, p in zip(portraits, chances, strict=True)]
@@ -83,25 +83,23 @@ class Recogniser:
         self._whole = gallery
         return len(gallery.ids)
 
-    def _compare(
-        self, photo: Photo, scene: SceneGraph, question: str
-    ) -> tuple[list[Portrait], np.ndarray, float, float]:
-        """The entities worth a closer look, their logits, and the logits of nothing listed and of all other entities."""
+    def _compare(self, photo: Photo, scene: SceneGraph, question: str, cues: Cues) -> tuple[list[Portrait], np.ndarray]:
+        """The entities worth a closer look, and their probabilities followed by that of nothing listed."""
         meaning = self._embedder.meaning(photo)
         nouns = [rivals().names[place] for place in np.argsort(rivals().vectors @ meaning)[-_NOUNS_SEARCHED:]]
         found = self._found(scene, question, *nouns)
         gallery = self._whole or self._shortlist(found)
         if not len(gallery.ids):
-            return [], np.zeros(0), 0.0, -np.inf
+            return [], np.ones(1)
         look = self._embedder.look(photo) if len(gallery.pictured) else np.zeros(DINO_SIZE, np.float32)
         likeness = Likeness.measure(gallery, meaning, look)
-        logits = likeness.of_entities(Weights())
+        logits = likeness.logits(Weights())
         alike = np.argsort(-logits)[:_FOUND_BY_LIKENESS]
         close = np.union1d(alike, np.flatnonzero(np.isin(gallery.ids, found)))
         portraits = self._portray(gallery.ids[close])
         listed = rivals().among(phrase for portrait in portraits for phrase in portrait.phrases)
-        others = np.logaddexp.reduce(np.delete(logits, close))
-        return portraits, logits[close], likeness.of_nothing(Weights(), listed), others
+        logits[close] += [cues.log_odds(portrait) for portrait in portraits]
+        return portraits, probabilities(logits, likeness.best_rivals(listed), Weights())[np.append(close, -1)]
 
     def _found(self, scene: SceneGraph, question: str, *nouns: str) -> np.ndarray:
         """The entities whose names share words with the scene or the question. In a small table, all."""
@@ -168,10 +166,6 @@ class Recogniser:
         """Changes when a reference photo does."""
         stamps = [stamp(path) for entity in self._tables.entities(self._pictured) for path in entity.photos]
         return f"{FORMAT}-{xxh3_128_hexdigest(ascii(stamps).encode())}.safetensors"
-
-
-def _softmax(logits: np.ndarray) -> np.ndarray:
-    return np.exp(logits - np.logaddexp.reduce(logits))
 
 
 def _ranked(sightings: list[Sighting]) -> list[Sighting]:
