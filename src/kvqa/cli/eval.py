@@ -1,7 +1,6 @@
 """`kvqa eval`."""
 
 import json
-import re
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +8,7 @@ import click
 
 from kvqa.cli.data_options import data_options
 from kvqa.cli.options import answerer_options
+from kvqa.models.addresses import without_secrets
 
 
 @click.command()
@@ -42,7 +42,6 @@ def eval(
     from kvqa.evaluation.wording import summary_text
 
     task = Task(benchmark, data, images, scenes, split, limit, seed, choices)
-    # Runs get shared, and a server's address can hold a password or a key.
-    model = settings["model"] and re.sub(r"(?<=://)[^/]*@|\?.*", "", settings["model"])
-    summary = evaluate(Answerer(**settings), task, out, {**settings, "model": model})
+    models = {name: settings[name] and without_secrets(settings[name]) for name in ("model", "text_model")}
+    summary = evaluate(Answerer(**settings), task, out, settings | models)
     click.echo(json.dumps(summary) if as_json else summary_text(summary))

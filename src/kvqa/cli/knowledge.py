@@ -162,6 +162,22 @@ def teach(entity: str, photos: tuple[Path, ...], name: str) -> None:
     click.echo(f"Kept {len(photos)} photo(s) of {Store(name).teach(entity, photos)} in {name}")
 
 
+@knowledge.command()
+@click.argument("sources", nargs=-1, required=True, metavar="NAME_OR_FILE...")
+def index(sources: tuple[str, ...]) -> None:
+    """Prepare a large table, so that photos are compared with all of its entities.
+
+    Name the same tables, in the same order, as you give to --knowledge. It carries on where it was stopped.
+    """
+    from kvqa.knowledge.base import Knowledge
+    from kvqa.knowledge.recognition import Recogniser
+
+    tables = Knowledge.open(sources).tables
+    if not tables.entity_count:
+        raise InputError(f"{', '.join(sources)}: no entities of your own to index")
+    click.echo(f"Indexed {Recogniser(tables).index():,} entities")
+
+
 def _described(summary: dict[str, Any]) -> str:
     counts = ", ".join(f"{count:,} {what}" for what, count in summary.items() if count and what != "commonsense")
     return f"{counts} (commonsense)" if summary["commonsense"] else counts

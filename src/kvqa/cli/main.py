@@ -4,6 +4,14 @@ from typing import Any
 
 import click
 
+from kvqa.cli.ask import ask
+from kvqa.cli.batch import batch
+from kvqa.cli.eval import eval
+from kvqa.cli.knowledge import knowledge
+from kvqa.cli.report import report
+from kvqa.cli.score import score
+from kvqa.cli.serve import serve
+from kvqa.cli.train import train
 from kvqa.errors import KvqaError
 
 
@@ -21,3 +29,7 @@ class _Commands(click.Group):
 @click.version_option(package_name="kvqa")
 def main() -> None:
     """Answer questions about photos, with the facts behind each answer."""
+
+
+for command in (ask, batch, knowledge, train, eval, score, report, serve):
+    main.add_command(command)

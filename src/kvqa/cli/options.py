@@ -7,14 +7,16 @@ import click
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
+knowledge_option = click.option(
+    "--knowledge",
+    multiple=True,
+    default=["starter"],
+    metavar="NAME_OR_FILE",
+    help="A store or a table. Repeatable; replaces the built-in starter, which can be named too.",
+)
+model_option = click.option("--model", metavar="NAME_OR_URL", help="A transformers model, or an OpenAI-compatible server.")
 _OPTIONS = [
-    click.option(
-        "--knowledge",
-        multiple=True,
-        default=["starter"],
-        metavar="NAME_OR_FILE",
-        help="A store or a table. Repeatable; replaces the built-in starter, which can be named too.",
-    ),
+    knowledge_option,
     click.option(
         "--reasoner",
         default="mail",
@@ -22,7 +24,8 @@ _OPTIONS = [
         help="mail, nsm, xnm, a checkpoint, or none for the vision model alone.",
     ),
     click.option("--proposals/--no-proposals", default=True, help="Let the vision model's answers join the graph."),
-    click.option("--model", metavar="NAME_OR_URL", help="A transformers model, or an OpenAI-compatible server."),
+    model_option,
+    click.option("--text-model", metavar="NAME_OR_URL", help="With a server: another model to write the triples."),
 ]
 
 

@@ -1,6 +1,7 @@
 """What a question gets back."""
 
-from dataclasses import asdict, dataclass
+import json
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal
 
 from kvqa.graphs.facts import Fact
@@ -47,7 +48,38 @@ class Answer:
     context: tuple[Fact, ...] = ()
     """The most attended facts of the concept graph, for drawing it."""
     steps: tuple[Step, ...] = ()
+    considered: tuple[str, ...] = field(default=(), repr=False)
+    """Every candidate that was scored; the best of them is the method's ceiling."""
 
     def to_dict(self) -> dict[str, Any]:
         """The answer as JSON-ready values."""
-        return asdict(self)
+        values = asdict(replace(self, considered=()))
+        del values["considered"]
+        return json.loads(json.dumps(values))
+
+    def __str__(self) -> str:
+        """The answer as the terminal shows it."""
+        sure = f"confidence {self.confidence:.0%}" + ("" if self.calibrated else ", not calibrated")
+        lines = [f"No answer. {self.reason}" if self.answer is None else f"{self.answer}  ({sure}; {_FROM[self.source]})"]
+        lines += [f"  {_written(fact)}" for fact in self.evidence]
+        others = [each for each in self.candidates if each.answer != self.answer and each.confidence >= 0.01]
+        for title, listed in (("Recognised", self.recognised), ("Alternatives", others if self.answer else ())):
+            if listed:
+                lines.append(f"{title}: " + ", ".join(f"{each.answer} ({each.confidence:.0%})" for each in listed))
+        for number, step in enumerate(self.steps, start=1):
+            queries = f"base: {step.base_query}; visual: {step.visual_query}; external: {step.external_query}"
+            lines += [f"Step {number}, {step.module} ({queries})", f"  attends to {', '.join(step.nodes)}"]
+            lines += [f"  {_written(fact)}" for fact in step.facts]
+        return "\n".join([*lines, *([f"Scene: {self.scene.caption}"] if self.scene.caption else [])])
+
+    def _repr_html_(self) -> str:
+        from kvqa.decision.drawing import render_answer
+
+        return render_answer(self)
+
+
+_FROM = {"knowledge": "from the knowledge", "scene": "from the scene", "model": "no fact supports it"}
+
+
+def _written(fact: Fact) -> str:
+    return f"{fact.head} | {fact.relation} | {fact.tail}  [{fact.origin}]"

@@ -28,8 +28,11 @@ class Knowledge:
         return self.commonsense.fingerprint[:16] + self.tables.fingerprint[:16]
 
     @classmethod
-    def open(cls, sources: Sequence[str | os.PathLike[str]]) -> "Knowledge":
-        """Each source is `starter`, the name of a store, or a file, tried in that order; a path object is a file."""
+    def open(cls, sources: Sequence[str | os.PathLike[str]], trusted: bool = True) -> "Knowledge":
+        """Each source is `starter`, the name of a store, or a file, tried in that order; a path object is a file.
+
+        Unless `trusted`, path objects are uploads: they leave no copy on disk, and the photos they name are ignored.
+        """
         segments: list[Segment] = []
         taught: dict[str, list[Path]] = {}
         for source in sources:
@@ -40,6 +43,10 @@ class Knowledge:
                 segments += stored
                 for name, paths in photos.items():
                     taught.setdefault(name, []).extend(paths)
+            elif not (trusted or isinstance(source, str)):
+                from kvqa.knowledge.importing import import_file
+
+                segments.append(import_file(Path(source), trusted=False))
             elif (path := Path(source).expanduser()).exists():
                 segments.append(cache.imported(path))
             elif source == "conceptnet":

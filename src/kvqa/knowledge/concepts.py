@@ -5,30 +5,27 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from kvqa.graphs.coupled import MATCHES, PRIOR_RANGE, ConceptGraph, Feature
 from kvqa.graphs.scene import SceneGraph
-from kvqa.graphs.words import STOP_WORDS, answer_key, content_words, lemma, spoken
-from kvqa.knowledge.graph import Edges, Graph
+from kvqa.graphs.words import STOP_WORDS, answer_key, lemma, spoken, words
+from kvqa.knowledge.graph import Graph
 from kvqa.knowledge.linking import link
 from kvqa.knowledge.prior import AnswerPrior
+from kvqa.knowledge.relevance import FRAME_WORDS, Overlap, best_ends
 from kvqa.models.encoders import TextEncoder
 
-_FACTS_A_SEED, _MOST_SEEDS, _BRIDGES, _FACTS_A_BRIDGE = 200, 40, 8, 24
-# Words that begin with the same letters count as one word when neighbours are ranked.
-_PREFIX = 4
-_STOP_WORDS = pa.array(sorted(STOP_WORDS))
+_FACTS_A_SEED, _MOST_SEEDS, _FACTS_A_BRIDGE = 150, 40, 24
 
 
 @dataclass(frozen=True)
 class Budget:
     """How many likely answers, neighbours at one and two hops, and facts a graph keeps."""
 
-    answers: int = 110
-    one_hop: int = 56
-    two_hops: int = 8
-    facts: int = 260
+    answers: int = 80
+    one_hop: int = 72
+    two_hops: int = 6
+    facts: int = 240
 
 
 def _scaled(log_probability: np.ndarray) -> np.ndarray:
@@ -69,44 +66,28 @@ class ConceptBuilder:
         return np.where(written != 0, written, lemmatised)
 
     def build(self, question: str, scene: SceneGraph, proposed: Sequence[str] = ()) -> ConceptGraph:
-        graph, budget = self._graph, self._budget
+        graph = self._graph
         prior = self._prior.rank(self._encoder, question, scene)
+        likely = np.argsort(-prior, kind="stable")[: self._budget.answers]
         asked, *mentioned = link(graph, [question, *scene.entities], nested=True)
         salience = 1 / (1 + np.arange(len(scene.entities)) / 8)
         seen = {hit.id: salience[at] for at, hits in reversed(list(enumerate(mentioned))) for hit in hits}
-        named = {hit.id: hit.stop - hit.start for hit in asked[:_MOST_SEEDS]}
         seen = dict(sorted(seen.items(), key=lambda item: -item[1])[:_MOST_SEEDS])
-        seeds = np.array(list(named | seen), np.uint64)
-        relation_fit = self._relations @ self._encoder([question])[0].astype(np.float32)
-
-        def best(edges: Edges, pull: np.ndarray, known: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-            """The most relevant far ends that are not yet known, and all far ends."""
-            ends, inverse = np.unique(np.where(edges.outgoing, edges.tail, edges.head), return_inverse=True)
-            strength = pull[edges.anchor] * np.exp(4 * relation_fit[edges.relation]) * np.minimum(edges.weight, 4) ** 0.5
-            relevance = np.log(np.bincount(inverse, strength, len(ends)) + 1e-6) - 0.15 * np.log1p(graph.degrees(ends))
-            relevance += 5 * _overlap(graph.labels(ends), question) + 3 * self._prior_of(ends, prior)
-            relevance[np.isin(ends, known)] = -np.inf
-            order = np.argsort(-relevance, kind="stable")[:count]
-            return ends[order[np.isfinite(relevance[order])]], ends
-
-        likely = np.argsort(-prior, kind="stable")[: budget.answers]
-        known = np.concatenate([seeds, self._answer_ids[likely]])
-        pull = np.array([2.0 * named.get(id_, 0) ** 2 + seen.get(id_, 0) for id_ in seeds.tolist()])
-        pull = pull / np.sqrt(graph.degrees(seeds) + 4)
-        near, adjacent = best(graph.around(seeds, _FACTS_A_SEED), pull, known, budget.one_hop)
-        bridges = near[:_BRIDGES]
-        onward = graph.around(bridges, _FACTS_A_BRIDGE)
-        far, _ = best(onward, np.ones(len(bridges)), np.concatenate([known, adjacent]), budget.two_hops)
+        said = [lemma(word) for word in words(question)]
+        named = {hit.id: hit.stop - hit.start for hit in asked if set(said[hit.start : hit.stop]) - FRAME_WORDS - STOP_WORDS}
+        named = dict(list(named.items())[:_MOST_SEEDS])
+        overlap, fit = Overlap(question), self._relations @ self._encoder([question])[0].astype(np.float32)
+        near, far, adjacent, leading = self._neighbours(seen, named, prior, overlap, fit)
 
         nodes = _Nodes()
         nodes.add(proposed, self._find(proposed).tolist())
         nodes.add([self._prior.answers[at] for at in likely], self._answer_ids[likely].tolist())
-        terms = np.concatenate([seeds, near, far])
+        terms = np.concatenate([np.array(list(named | seen), np.uint64), near, far])
         nodes.add(graph.labels(terms).to_pylist(), terms.tolist())
         mediums = {}
         for entity, hits in zip(scene.entities, mentioned, strict=True):
-            linked = [nodes.of_term[hit.id] for hit in sorted(hits, key=lambda h: (h.start - h.stop, -h.stop)) if hit.id in seen]
-            mediums[entity] = (linked or nodes.add([entity], [0]))[0]
+            longest = sorted(hits, key=lambda hit: (hit.start - hit.stop, -hit.stop))
+            mediums[entity] = ([nodes.of_term[hit.id] for hit in longest if hit.id in seen] or nodes.add([entity], [0]))[0]
 
         ids, numbers = np.array(list(nodes.of_term), np.uint64), np.array(list(nodes.of_term.values()), np.int64)
         features = np.zeros((len(nodes.texts), len(Feature)), np.float32)
@@ -119,16 +100,57 @@ class ConceptBuilder:
         places = np.array([self._prior.index.get(key, -1) for key in nodes.numbers], np.int64)
         features[places >= 0, Feature.PRIOR] = _scaled(prior[places[places >= 0]])
 
-        edges = graph.between(ids)
-        order = np.argsort(ids)
+        edges, order = graph.between(ids), np.argsort(ids)
         heads, tails = (numbers[order[ids[order].searchsorted(ends)]] for ends in (edges.head, edges.tail))
-        kept = self._best_facts(heads, tails, features, _overlap(pa.array(nodes.texts, pa.string()), question))
-        edges = edges[kept]
-        relations = [graph.relations[number] for number in edges.relation.tolist()]
-        matches = np.zeros((len(kept), MATCHES), np.float32)
+        relevance = _fact_relevance(heads, tails, features, overlap(pa.array(nodes.texts, pa.string())))
+        relevance = (relevance * np.exp(2 * fit[edges.relation]) + 10 * np.isin(edges.ref, leading)) * (heads != tails)
+        kept = np.argsort(-relevance, kind="stable")[: self._budget.facts]
+        kept = kept[relevance[kept] > 0.1]
         return ConceptGraph(
-            nodes.texts, features, heads[kept], tails[kept], relations, edges.weight, matches, edges.ref, graph.facts, mediums
+            nodes=nodes.texts,
+            features=features,
+            heads=heads[kept],
+            tails=tails[kept],
+            relations=[graph.relations[number] for number in edges.relation[kept].tolist()],
+            weights=edges.weight[kept],
+            matches=np.zeros((len(kept), MATCHES), np.float32),
+            refs=edges.ref[kept],
+            cite=graph.facts,
+            mediums=mediums,
         )
+
+    def _neighbours(
+        self, seen: dict[int, float], named: dict[int, int], prior: np.ndarray, overlap: Overlap, fit: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """The terms kept at one hop and at two, all terms at one hop, and the facts that led to those kept.
+
+        One hop has three equal shares: what the question says of something seen, what something seen has under the
+        relation asked for, and what the question's own terms lead to.
+        """
+        graph, share = self._graph, self._budget.one_hop // 3
+        seeds = np.array(list(named | seen), np.uint64)
+        edges = graph.around(seeds, _FACTS_A_SEED)
+        ends = np.where(edges.outgoing, edges.tail, edges.head)
+        adjacent, inverse = np.unique(ends, return_inverse=True)
+        said, likely = overlap(graph.labels(adjacent))[inverse], self._prior_of(adjacent, prior)[inverse]
+        breadth = np.log1p(np.bincount(edges.anchor, minlength=len(seeds)))[edges.anchor]
+        salience, length = (np.array([of.get(id_, 0) for id_ in seeds.tolist()])[edges.anchor] for of in (seen, named))
+        shared = np.log(np.bincount(inverse, minlength=len(adjacent)))[inverse]
+        common = 0.2 * np.log(np.minimum(edges.weight, 4) + 1e-3) + np.where(np.isin(ends, seeds), -np.inf, 0)
+        rankings = [
+            np.where((salience > 0) & (said > 0), 4 * said + salience + 2 * fit[edges.relation] - 0.1 * breadth, -np.inf),
+            np.where(salience > 0, 8 * fit[edges.relation] + 2 * salience + 2 * likely - 0.4 * breadth + 0.3 * shared, -np.inf),
+            np.where(length > 0, 4 * fit[edges.relation] + 2 * likely + 2 * said + length - 0.5 * breadth + 0.5 * shared, -np.inf),
+        ]
+        chosen = np.concatenate([best_ends(ends, ranking + common, share) for ranking in rankings])
+        near = ends[chosen]
+
+        onward = graph.around(np.concatenate([near[::share][:3], near[1::share][:3]]), _FACTS_A_BRIDGE)
+        beyond = np.where(onward.outgoing, onward.tail, onward.head)
+        ranking = 4 * fit[onward.relation] + 2 * self._prior_of(beyond, prior) + 4 * overlap(graph.labels(beyond))
+        new = ~np.isin(beyond, np.concatenate([seeds, adjacent]))
+        further = best_ends(beyond, np.where(new, ranking, -np.inf), self._budget.two_hops)
+        return near, beyond[further], adjacent, np.concatenate([edges.ref[chosen], onward.ref[further]])
 
     def _prior_of(self, ids: np.ndarray, prior: np.ndarray) -> np.ndarray:
         if not len(prior):
@@ -137,21 +159,10 @@ class ConceptBuilder:
         answers = self._answer_order[np.minimum(places, len(prior) - 1)]
         return np.where(self._answer_ids[answers] == ids, _scaled(prior[answers]), 0)
 
-    def _best_facts(self, heads: np.ndarray, tails: np.ndarray, features: np.ndarray, overlap: np.ndarray) -> np.ndarray:
-        """Facts that tie a plausible answer to what is asked or seen. Hubs yield to rarer terms."""
-        ground = np.maximum(features[:, Feature.NAMED], overlap) * 1.5 + features[:, Feature.SEEN]
-        ground = (ground + 0.1 * features[:, Feature.ONE_HOP]) * (1.5 - np.minimum(features[:, Feature.DEGREE], 1.2))
-        answer = features[:, Feature.PRIOR] + features[:, Feature.SEEN] / 2 + 2 * features[:, Feature.TWO_HOPS] + 0.4
-        relevance = np.maximum(ground[heads] * answer[tails], ground[tails] * answer[heads]) * (heads != tails)
-        order = np.argsort(-relevance, kind="stable")[: self._budget.facts]
-        return order[relevance[order] > 0.1]
 
-
-def _overlap(labels: pa.Array, question: str) -> np.ndarray:
-    """How much of each label the question holds, from 0 to 1; more words count for more."""
-    asked = pa.array([form[:_PREFIX] for word in content_words(question) for form in (word, lemma(word))], pa.string())
-    split = pc.utf8_split_whitespace(pc.utf8_lower(labels))
-    flat, owners = pc.list_flatten(split), pc.list_parent_indices(split).to_numpy()
-    content = ~pc.is_in(flat, _STOP_WORDS).to_numpy(zero_copy_only=False)
-    shared = pc.is_in(pc.utf8_slice_codeunits(flat, 0, _PREFIX), asked).to_numpy(zero_copy_only=False) & content
-    return np.bincount(owners, shared, len(labels)) / (np.bincount(owners, content, len(labels)) + 0.5)
+def _fact_relevance(heads: np.ndarray, tails: np.ndarray, features: np.ndarray, overlap: np.ndarray) -> np.ndarray:
+    """High for facts that tie a plausible answer to what is asked or seen. Hubs yield to rarer terms."""
+    ground = np.maximum(features[:, Feature.NAMED], overlap) * 1.5 + features[:, Feature.SEEN]
+    ground = (ground + 0.1 * features[:, Feature.ONE_HOP]) * (1.5 - np.minimum(features[:, Feature.DEGREE], 1.2))
+    answer = features[:, Feature.PRIOR] + features[:, Feature.SEEN] / 2 + 0.4
+    return np.maximum(ground[heads] * answer[tails], ground[tails] * answer[heads])

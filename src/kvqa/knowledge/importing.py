@@ -18,14 +18,17 @@ from kvqa.knowledge.statements import Statements
 from kvqa.knowledge.store import STARTER
 
 
-def import_file(path: Path, commonsense: bool | None = None) -> Segment:
-    """Read and index a file. Unless `commonsense` says, its content decides whether it is the user's own."""
+def import_file(path: Path, commonsense: bool | None = None, trusted: bool = True) -> Segment:
+    """Read and index a file. Unless `commonsense` says, its content decides whether it is the user's own.
+
+    Unless `trusted`, no file that it names is looked at.
+    """
     if not path.is_file():
         raise InputError(f"{path}: {'is a folder; name the files in it' if path.is_dir() else 'no such file'}")
     sheets, public = _read(path)
     if commonsense is None:
         commonsense = public or all(map(looks_like_conceptnet, sheets))
-    folder = path.absolute().parent
+    folder = path.absolute().parent if trusted else None
     sheets = [cleaned(sheet) if commonsense else with_annotations(sheet, folder) for sheet in sheets]
     if not any(len(sheet.head) or len(sheet.names) or sheet.aliases.size or sheet.photos.size for sheet in sheets):
         raise InputError(f"{path}: no data rows")

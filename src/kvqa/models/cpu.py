@@ -1,5 +1,6 @@
 """OpenVINO, imported without its telemetry, and the layers from which kvqa builds its graphs."""
 
+import os
 import sys
 from collections.abc import Mapping
 from functools import cache
@@ -37,7 +38,7 @@ def compile_graph(path: Path, *, bfloat16: bool = False) -> Any:
     settings = {
         "INFERENCE_PRECISION_HINT": "bf16" if bfloat16 and has_bfloat16() else "f32",
         "DYNAMIC_QUANTIZATION_GROUP_SIZE": 64,
-        "KV_CACHE_PRECISION": "f32",
+        "INFERENCE_NUM_THREADS": int(os.environ.get("OMP_NUM_THREADS") or 0),
         "ENABLE_CPU_PINNING": False,
     }
     return _core().compile_model(path, "CPU", settings).create_infer_request()

@@ -32,6 +32,9 @@ class TransformersModel:
         self.name = f"{model_folder(model).name} transformers-{device()}"
         self.follows_formats = self._model.num_parameters() > _CAPABLE_PARAMETERS
 
+    def warm_up(self) -> None:
+        self.reply([None], [[Prompt("Hello.", max_tokens=1)]])
+
     def look(self, photos: Sequence[Image]) -> list[Image]:
         return list(photos)
 

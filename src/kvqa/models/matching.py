@@ -1,7 +1,7 @@
 """Judging how well a fact answers a question that need not use its words."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 from tokenizers import Tokenizer
@@ -57,3 +57,8 @@ class Matcher:
             inputs = ([getattr(pair, name) for pair in pairs] for name in ("ids", "attention_mask", "type_ids"))
             scores[part] = self._rerank(*map(np.array, inputs))[:, 0]
         return scores
+
+
+@cache
+def matcher() -> Matcher:
+    return Matcher()

@@ -38,6 +38,9 @@ class VisionModel(Protocol):
     follows_formats: bool
     """Whether the model is capable enough for MAIL's free-form triple prompt."""
 
+    def warm_up(self) -> None:
+        """Load whatever is loaded on first use."""
+
     def look(self, photos: Sequence[Image]) -> list[Any]:
         """Do the work that depends on each RGB photo alone. The views are opaque, and go to `reply`."""
 

@@ -51,6 +51,9 @@ class ServerModel:
     def name(self) -> str:
         return self._vision.name if self._text is self._vision else f"{self._vision.name} + {self._text.name}"
 
+    def warm_up(self) -> None:
+        self.name  # noqa: B018  Asks the server which model it runs.
+
     def look(self, photos: Sequence[Image.Image]) -> list[Any]:
         return [_data_url(photo) for photo in photos]
 

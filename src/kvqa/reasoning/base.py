@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from kvqa.graphs.coupled import PRIOR_RANGE, Feature
 from kvqa.reasoning.batch import Batch, Graphs
 from kvqa.reasoning.encoding import NODE_FEATURES
+from kvqa.reasoning.targets import Targets
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,11 @@ class Reasoner(nn.Module):
 
     def forward(self, batch: Batch) -> Reasoning:
         raise NotImplementedError
+
+    def objective(self, batch: Batch, targets: Targets, progress: float) -> Tensor:
+        """What one training step minimises; `progress` runs from 0 to 1 over the whole training."""
+        reasoning = self(batch)
+        return targets.losses(reasoning.logits).mean() + reasoning.loss
 
 
 class NodeInput(nn.Module):

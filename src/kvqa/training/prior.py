@@ -8,12 +8,12 @@ import torch
 from torch import nn
 
 from kvqa.graphs.words import ARTICLES, answer_key
-from kvqa.knowledge.prior import AnswerPrior
+from kvqa.knowledge.prior import UNLEARNED, AnswerPrior
 from kvqa.knowledge.slurs import is_slur
 from kvqa.models.devices import device, training_precision
 from kvqa.models.encoders import TextEncoder
 
-_MOST_ANSWERS, _LEAST_WEIGHT, _BATCH = 4000, 1.5, 256
+_MOST_ANSWERS, _LEAST_WEIGHT, _BATCH = 4000, 1.5, 384
 
 
 def vocabulary(labels: Sequence[Mapping[str, float]]) -> list[str]:
@@ -27,11 +27,12 @@ def vocabulary(labels: Sequence[Mapping[str, float]]) -> list[str]:
     return [answer for answer in usual if answer and not is_slur(answer)]
 
 
-def fit_prior(
-    inputs: np.ndarray, labels: Sequence[Mapping[str, float]], encoder: TextEncoder, epochs: int = 12
+def fit_member(
+    inputs: np.ndarray, labels: Sequence[Mapping[str, float]], encoder: TextEncoder, epochs: int = 11
 ) -> AnswerPrior:
     """An answer's key is a projection of its text plus a part of its own, so that rare answers learn from like ones."""
     prior = AnswerPrior(vocabulary(labels), encoder.size).to(device())
+    (member,) = prior.members
     targets = torch.zeros(len(labels), len(prior.answers), dtype=torch.bfloat16)
     scores = {
         (row, prior.index[answer_key(answer)]): score
@@ -44,20 +45,34 @@ def fit_prior(
     targets[tuple(torch.tensor(list(scores)).T)] = torch.tensor(list(scores.values()), dtype=targets.dtype)
     examples, targets = torch.from_numpy(inputs).to(device()), targets.to(device())
     texts = torch.from_numpy(encoder(prior.answers)).float().to(device())
-    project = nn.Linear(encoder.size, prior.keys.shape[1], bias=False).to(device())
-    nn.init.orthogonal_(project.weight)
+    project = nn.Linear(encoder.size, member.keys.shape[1], bias=False).to(device())
+    nn.init.orthogonal_(project.weight, 1.5)
     optimiser = torch.optim.AdamW([*prior.parameters(), *project.parameters()], weight_decay=0.05, fused=True)
+    epochs = max(epochs, min(60, 250 * _BATCH // len(labels)))  # A small set needs more passes.
     steps = epochs * -(-len(labels) // _BATCH)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 2e-3, total_steps=max(steps, 20), pct_start=0.15)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 3e-3, total_steps=max(steps, 20), pct_start=0.15)
     for _ in range(epochs):
         for rows in torch.randperm(len(labels)).split(_BATCH):
             with training_precision():
-                predicted = prior(examples[rows], project(texts) + 0.3 * prior.keys)
+                predicted = member(examples[rows].float(), project(texts) + 0.3 * member.keys)
             wanted = targets[rows].float()
             loss = -(wanted / wanted.sum(1, keepdim=True).clamp(min=1) * predicted).sum(1).mean()
             optimiser.zero_grad()
             loss.backward()
             optimiser.step()
             schedule.step()
-    prior.keys.data = (project(texts) + 0.3 * prior.keys).detach()
+    member.keys.data = (project(texts) + 0.3 * member.keys).detach()
     return prior.cpu().eval()
+
+
+@torch.no_grad()
+def join_members(priors: Sequence[AnswerPrior], size: int) -> AnswerPrior:
+    """One prior over all their answers. A member gives no probability to an answer that it never learned."""
+    answers = {key: prior.answers[number] for prior in priors for key, number in prior.index.items()}
+    joined = AnswerPrior(list(answers.values()), size, len(priors))
+    for prior, member in zip(priors, joined.members, strict=True):
+        state, rows = prior.members[0].state_dict(), [joined.index[key] for key in prior.index]
+        member.bias.fill_(UNLEARNED)
+        member.keys[rows], member.bias[rows] = state.pop("keys"), state.pop("bias")
+        member.load_state_dict(state, strict=False)
+    return joined.eval()

@@ -24,12 +24,15 @@ _PHOTO_FILE = re.compile(rf"(?!\w+://)[^\0]{{1,1000}}{_PHOTO_TYPE}", re.IGNORECA
 _AFTER_PHOTO = re.compile(rf"({_PHOTO_TYPE})\s*[;,|\n]\s*", re.IGNORECASE)
 
 
-def with_annotations(sheet: Statements, folder: Path) -> Statements:
-    """Move the alias and photo columns out of the facts. Photos' paths are relative to `folder`."""
+def with_annotations(sheet: Statements, folder: Path | None) -> Statements:
+    """Move the alias and photo columns out of the facts. Photos' paths are relative to `folder`.
+
+    Without a folder, as for an upload, no cell is taken for a path.
+    """
 
     def photos(cell: str) -> list[str]:
         names = _AFTER_PHOTO.sub("\\1\0", cell).rstrip("\0").split("\0")
-        if not all(map(_PHOTO_FILE.fullmatch, names)):
+        if folder is None or not all(map(_PHOTO_FILE.fullmatch, names)):
             return []
         return [str(folder / name.replace("\\", "/")) for name in names]
 

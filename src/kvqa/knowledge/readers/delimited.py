@@ -13,6 +13,7 @@ from kvqa.knowledge.readers.text import file_type, open_text
 
 csv.field_size_limit(2**31 - 1)
 _QUOTED_WORDS = re.compile(r'(^|\t)"[^"\t]+"(?!")[^\t]*[^\s"]')
+_QUOTED_CELL = re.compile(r'((?:^|[,;\t|]) *)"(?:[^"]|"")*+"(?=[,;\t|\r\n]|$)', re.MULTILINE)
 
 
 def delimited_rows(path: Path) -> Iterator[tuple[int, list[str]]]:
@@ -42,7 +43,8 @@ def delimited_rows(path: Path) -> Iterator[tuple[int, list[str]]]:
 
 def _fit(lines: list[str], delimiter: str) -> tuple[int, int]:
     """How well a delimiter explains the lines: by how few rows stray from one width, then by that width."""
-    rows = [row for row in csv.reader(lines, delimiter=delimiter, skipinitialspace=True) if row]
+    unquoted = _QUOTED_CELL.sub(r"\1x", "".join(lines)).splitlines()
+    rows = [row for row in csv.reader(unquoted, delimiter=delimiter, skipinitialspace=True) if row]
     widths = Counter(len(row) for row in rows if len(row) > 1)
     # A header has a cell for every column, so rows that are short of cells still agree with it.
     first = next((len(row) for row in rows if len(row) > 1), 0)

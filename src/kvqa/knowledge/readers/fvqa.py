@@ -23,7 +23,7 @@ def read_fvqa(path: Path) -> Statements | None:
     for id_, fact in facts.items():
         if not (isinstance(fact, dict) and all(isinstance(fact.get(field), str) for field in _FIELDS)):
             raise InputError(f"{path}: fact {id_}: needs the texts {', '.join(_FIELDS)}")
-        triples.append((fact["e1_label"], fact["r"].removeprefix("/r/"), fact["e2_label"]))
+        triples.append((fact["e1_label"], fact["r"].removeprefix("/r/"), fact["e2_label"].removeprefix("Category:")))
     sheet = Statements.from_triples(path.name, triples, np.arange(len(triples)))
     keys = pc.replace_substring_regex(pc.replace_substring(sheet.texts, "_", " "), r"(?i)^\s*(an?|the)\s+(\S)", r"\2")
     return replace(sheet, keys=keys, citations=list(facts))

@@ -40,6 +40,9 @@ class SmolVlm:
     def _tokens(self, text: str) -> list[int]:
         return self._tokenizer.encode(text, add_special_tokens=False).ids
 
+    def warm_up(self) -> None:
+        self.reply(self.look([Image.new("RGB", (1, 1))]), [[Prompt("", max_tokens=1)]])
+
     def look(self, photos: Sequence[Image.Image]) -> list[np.ndarray]:
         tiles = np.stack([photo.resize((self._side, self._side), Image.Resampling.LANCZOS) for photo in photos])
         pixels = np.ascontiguousarray(tiles.transpose(0, 3, 1, 2), np.float32) / 127.5 - 1

@@ -1,0 +1,36 @@
+"""`kvqa ask`."""
+
+import csv
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+from kvqa.cli.options import answerer_options
+
+
+@click.command()
+@click.argument("photo", type=click.Path(path_type=Path))
+@click.argument("question")
+@click.option("--choices", metavar="A,B,…", default="", help='Answer with one of these. Quote a comma: "1,000",10.')
+@click.option("--html", type=click.Path(dir_okay=False, path_type=Path), help="Also draw the reasoning in this file.")
+@click.option("--json", "as_json", is_flag=True, help="Print the answer as JSON.")
+@answerer_options
+def ask(photo: Path, question: str, choices: str, html: Path | None, as_json: bool, **settings: Any) -> None:
+    """Answer QUESTION about PHOTO."""
+    from kvqa.perception.photos import load_photo
+
+    loaded = load_photo(photo)
+
+    from kvqa.answerer import Answerer
+
+    listed = [choice for row in csv.reader(choices.splitlines(), skipinitialspace=True) for choice in row]
+    answer = Answerer(**settings).ask(loaded, question, listed)
+    click.echo(json.dumps(answer.to_dict()) if as_json else str(answer))
+    if html:
+        from kvqa.decision.drawing import render_page
+        from kvqa.home import atomic
+
+        with atomic(html) as scratch:
+            scratch.write_text(render_page(answer, loaded.image), encoding="utf-8")

@@ -1,0 +1,86 @@
+"""The facts behind an answer, and the steps that led to it."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+from torch import Tensor
+
+from kvqa.decision.answer import Step
+from kvqa.decision.scoring import Scored
+from kvqa.graphs.coupled import NO_FACT, ConceptGraph, Feature
+from kvqa.graphs.facts import Fact
+from kvqa.graphs.words import answer_key
+
+Source = Literal["knowledge", "scene", "model"]
+# A fact is cited when it adds at least this to the answer's log-probability.
+_LEAST_CREDIT = 0.02
+_MOST_CITED, _MOST_DRAWN, _MOST_TRACED = 3, 14, 3
+
+
+def cite(concepts: ConceptGraph, edges: Sequence[int]) -> list[Fact]:
+    return concepts.cite([concepts.refs[edge] for edge in edges if concepts.refs[edge] != NO_FACT])
+
+
+def _seen(scored: Scored, triples: Sequence[int]) -> list[Fact]:
+    return [Fact(*scored.graphs.scene.triples[at], "scene", "photo") for at in triples]
+
+
+def explain(scored: Scored, node: int) -> tuple[Source, list[Fact]]:
+    """Walk from the answer along the facts that it owes most to, until something asked or seen is reached."""
+    concepts, triples = scored.graphs.concepts, scored.graphs.scene.triples
+    if node in concepts.paths:
+        return "knowledge", cite(concepts, concepts.paths[node])
+    scene_credit, credit = scored.credit(node)
+    credit = np.where(concepts.refs == NO_FACT, -np.inf, credit)
+
+    def best_at(end: int) -> list[int]:
+        edges = np.flatnonzero((concepts.heads == end) | (concepts.tails == end))
+        return edges[np.argsort(-credit[edges], kind="stable")].tolist()
+
+    if concepts.features[node, Feature.SIGHTED]:
+        return "knowledge", cite(concepts, best_at(node))[:1]
+    own = [edge for edge in best_at(node) if credit[edge] >= _LEAST_CREDIT]
+    path = own[:1]
+    if path:
+        other = int(concepts.heads[path[0]] + concepts.tails[path[0]] - node)
+        if not concepts.features[[node, other]][:, [Feature.SEEN, Feature.NAMED]].any():
+            path = [edge for edge in best_at(other) if edge != own[0] and credit[edge] > 0][:1] + path
+    facts = cite(concepts, list(dict.fromkeys([*path, *own]))[:_MOST_CITED])
+    key = f" {answer_key(concepts.nodes[node])} "
+    about = [at for at in np.argsort(-scene_credit) if any(key in f" {answer_key(end)} " for end in triples[at][::2])]
+    seen = _seen(scored, [at for at in about if scene_credit[at] > 0][:1])
+    if facts:
+        return "knowledge", facts + seen
+    return ("scene", seen) if seen else ("model", [])
+
+
+def context(scored: Scored) -> tuple[Fact, ...]:
+    """The facts that were attended to most around the likeliest nodes."""
+    concepts, likely = scored.graphs.concepts, np.exp(scored.log_probabilities)
+    weight = scored.reasoning.attention.detach().numpy() * (likely[concepts.heads] + likely[concepts.tails])
+    return tuple(dict.fromkeys(cite(concepts, np.argsort(-weight)[:_MOST_DRAWN].tolist())))
+
+
+def steps(scored: Scored) -> tuple[Step, ...]:
+    encoded, concepts = scored.encoded, scored.graphs.concepts
+
+    def top(attention: Tensor) -> list[int]:
+        values = attention.detach().numpy()
+        return [at for at in np.argsort(-values)[:_MOST_TRACED].tolist() if values[at] > 0]
+
+    found = []
+    for stage in scored.reasoning.trace:
+        base, visual, external = encoded.words[int(stage.base)], int(stage.visual), int(stage.external)
+        nodes = [*(concepts.nodes[at] for at in top(stage.nodes[1])), *(encoded.scene.nodes[at] for at in top(stage.nodes[0]))]
+        found.append(
+            Step(
+                module=stage.modules[0],
+                base_query=base,
+                visual_query=encoded.scene.nodes[visual] if visual >= 0 else base,
+                external_query=concepts.nodes[external] if external >= 0 else base,
+                nodes=tuple(dict.fromkeys(nodes)),
+                facts=(*cite(concepts, top(stage.facts[1])), *_seen(scored, top(stage.facts[0])[:2])),
+            )
+        )
+    return tuple(found)

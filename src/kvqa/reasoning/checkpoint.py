@@ -1,0 +1,94 @@
+"""A trained reasoner with all that belongs to it, in one safetensors file."""
+
+import json
+import os
+from dataclasses import dataclass, field, fields
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import load_file, save_file
+
+from kvqa.errors import InputError
+from kvqa.home import DATA, atomic
+from kvqa.knowledge.prior import AnswerPrior
+from kvqa.reasoning.base import Reasoner
+from kvqa.reasoning.mail import Mail
+from kvqa.reasoning.nsm import Nsm
+from kvqa.reasoning.xnm import Xnm
+
+FORMAT = 1
+FILE = "reasoner.safetensors"
+SHIPPED = DATA / "reasoners"
+REASONERS: dict[str, type[Reasoner]] = {"mail": Mail, "nsm": Nsm, "xnm": Xnm}
+
+
+def build_reasoner(kind: str, size: int, settings: dict[str, Any]) -> Reasoner:
+    try:
+        return REASONERS[kind](size, **settings)
+    except (KeyError, TypeError, ValueError) as error:
+        raise InputError(f"cannot build the reasoner {kind} with {settings}: {error}") from error
+
+
+@dataclass
+class Checkpoint:
+    reasoner: Reasoner
+    prior: AnswerPrior
+    kind: str
+    settings: dict[str, Any]
+    """The reasoner's arguments."""
+    encoder: str
+    size: int
+    """Of the encoder's vectors."""
+    trained_on: list[str]
+    """The `uid` of every question that the reasoner, the prior or the trust learned from."""
+    trust: dict[str, float] = field(default_factory=dict)
+    """The weights of `kvqa.decision.trust`."""
+    calibrated_for: str = ""
+    """The vision model for which they were fitted, if with this reasoner."""
+    training: dict[str, Any] = field(default_factory=dict)
+    """How it was made, for its card."""
+
+    def _described(self) -> str:
+        plain = {each.name: getattr(self, each.name) for each in fields(self)[2:]}
+        return json.dumps({"format": FORMAT, "answers": self.prior.answers, "members": len(self.prior.members), **plain})
+
+    def _tensors(self) -> dict[str, Any]:
+        parts = {"reasoner": self.reasoner, "prior": self.prior}
+        return {f"{part}.{name}": t.cpu().half() for part, module in parts.items() for name, t in module.state_dict().items()}
+
+    def fingerprint(self) -> str:
+        digest = sha256(self._described().encode())
+        for tensor in self._tensors().values():
+            digest.update(tensor.numpy().tobytes())
+        return digest.hexdigest()[:16]
+
+    def save(self, folder: Path, prior_of: str | None = None) -> None:
+        """The shipped reasoners have one prior: with `prior_of`, it is left to the file of that sibling folder."""
+        tensors = {name: t for name, t in self._tensors().items() if not (prior_of and name.startswith("prior."))}
+        with atomic(folder / FILE) as scratch:
+            save_file(tensors, scratch, {"kvqa": self._described(), "prior_of": prior_of or ""})
+            scratch.chmod(0o644)
+
+    @classmethod
+    def load(cls, name_or_folder: str | os.PathLike[str]) -> "Checkpoint":
+        path = (SHIPPED / name_or_folder if name_or_folder in REASONERS else Path(name_or_folder)) / FILE
+        if not path.is_file():
+            known = ", ".join(REASONERS)
+            raise InputError(f"{name_or_folder}: neither a reasoner ({known}, none) nor a folder that holds {FILE}")
+        try:
+            with safe_open(path, "pt") as stored:
+                described = json.loads(stored.metadata()["kvqa"])
+                sibling = stored.metadata()["prior_of"]
+            shared = load_file(path.parents[1] / sibling / FILE) if sibling else {}
+            tensors = {name: t for name, t in shared.items() if name.startswith("prior.")} | load_file(path)
+            if (version := described.pop("format")) != FORMAT:
+                raise InputError(f"{path}: has format {version}, and this kvqa reads {FORMAT}: upgrade kvqa")
+            reasoner = build_reasoner(described["kind"], described["size"], described["settings"])
+            prior = AnswerPrior(described.pop("answers"), described["size"], described.pop("members"))
+            for part, module in (("reasoner.", reasoner), ("prior.", prior)):
+                module.load_state_dict({n.removeprefix(part): t for n, t in tensors.items() if n.startswith(part)})
+            return cls(reasoner.eval(), prior.eval(), **described)
+        except (SafetensorError, KeyError, TypeError, ValueError, RuntimeError) as error:
+            raise InputError(f"{path}: not a kvqa checkpoint, or a damaged one: {str(error).splitlines()[0]}") from error

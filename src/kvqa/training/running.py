@@ -1,0 +1,92 @@
+"""One training run, from a benchmark or a questions file to a checkpoint's folder."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+from zlib import crc32
+
+from kvqa.datasets import open_benchmark
+from kvqa.errors import InputError
+from kvqa.knowledge.base import Knowledge
+from kvqa.models.addresses import without_secrets
+from kvqa.models.encoders import DEFAULT_ENCODER
+from kvqa.models.vision import DEFAULT_MODEL
+from kvqa.perception.recorded import read_scenes
+from kvqa.reasoning.checkpoint import FILE, Checkpoint, build_reasoner
+from kvqa.training.card import write_card
+from kvqa.training.course import Course, calibrate
+from kvqa.training.lessons import Lesson, from_photos, from_scenes, perceiver
+from kvqa.training.loop import Schedule
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The arguments of `kvqa train`, whose help describes them."""
+
+    benchmark: str
+    data: Path | None = None
+    images: Path | None = None
+    scenes: Sequence[Path] = ()
+    split: str | None = None
+    limit: int | None = None
+    knowledge: Sequence[str] = ("starter",)
+    reasoner: str = "mail"
+    settings: dict[str, Any] = field(default_factory=dict)
+    start_from: str | None = None
+    encoder: str = DEFAULT_ENCODER
+    model: str | None = None
+    generated: int = 0
+    calibrate: bool = False
+    epochs: int = Schedule.epochs
+    seed: int = 0
+
+
+def _lessons(plan: Plan) -> list[Lesson]:
+    benchmark = open_benchmark(plan.benchmark, plan.data)
+    split = plan.split or {"val": "train", "test0": "train0"}.get(benchmark.default_split, benchmark.default_split)
+    questions = [each for each in benchmark.questions(split, plan.images) if each.answers or each.scored]
+    if not questions:
+        raise InputError(f"{plan.benchmark}: no question has answers to learn from")
+    if plan.limit is not None:
+        questions = random.Random(plan.seed).sample(questions, min(plan.limit, len(questions)))
+    if plan.scenes:
+        return from_scenes(questions, read_scenes(*plan.scenes))
+    return from_photos(questions, perceiver(plan.model, proposals=plan.calibrate))
+
+
+def train(plan: Plan, out: Path, command: str = "kvqa.training.running.train") -> Checkpoint:
+    """Train into the folder `out`. A run that was stopped goes on from its last whole epoch."""
+    if (out / FILE).exists() or (out / "README.md").exists():
+        raise InputError(f"{out}: already holds a checkpoint or a README.md; name another folder")
+    if plan.calibrate and plan.scenes:
+        raise InputError("calibrating needs photos, not recorded scenes")
+    start = Checkpoint.load(plan.start_from) if plan.start_from else None
+    if start and plan.settings:
+        raise InputError("a reasoner that starts from a checkpoint keeps that one's settings")
+    kind, settings = (start.kind, start.settings) if start else (plan.reasoner, plan.settings)
+    build_reasoner(kind, 1, settings)
+    knowledge, lessons = Knowledge.open(plan.knowledge), _lessons(plan)
+    held_out = [each for each in lessons if plan.calibrate and crc32(f"trust{each.question.image}".encode()) % 4 == 0]
+    left_out = {each.question.uid for each in held_out}
+    lessons = [each for each in lessons if each.question.uid not in left_out]
+    if not lessons or (plan.calibrate and not held_out):
+        raise InputError(f"{plan.benchmark}: too few photos to set a quarter aside")
+
+    course = Course.after(start) if start else Course.begin(lessons, plan.encoder, plan.seed)
+    course.add_open(lessons, knowledge.commonsense)
+    if knowledge.tables:
+        course.add_rows(lessons, knowledge.tables)
+    course.examples += course.generated(plan.generated, plan.generated // 8)
+    schedule = Schedule(plan.epochs, learning_rate=Schedule.learning_rate / (8 if start else 1), seed=plan.seed)
+    resume = out / f"unfinished-{sha256(repr((plan, knowledge.fingerprint, lessons)).encode()).hexdigest()[:16]}"
+    checkpoint = course.teach(kind, settings, schedule, resume, start)
+    checkpoint.trust = (start or Checkpoint.load("mail")).trust
+    if held_out:
+        calibrate(checkpoint, knowledge, held_out, without_secrets(plan.model or DEFAULT_MODEL))
+    checkpoint.save(out)
+    write_card(checkpoint, out, command)
+    resume.unlink()
+    return checkpoint
