@@ -31,7 +31,9 @@ from kvqa.knowledge.rivals import rivals
 from kvqa.models import images
 from kvqa.perception.photos import load_photo
 
-TAKEN_OUT, DRAWS, UNLISTED_SHARE = 10, 10, 0.1
+TAKEN_OUT, DRAWS = 10, 10
+# The share of photos that show nothing listed, by the table's rows: a short table covers less of what is around.
+UNLISTED = {None: 0.12, 8: 0.3, 1: 0.5}
 # The tables to fit on: their rows (by default all but ten), share with a photo, whether named, draws and weight.
 SHAPES = [
     (None, 1, True, 6, 3),
@@ -40,8 +42,8 @@ SHAPES = [
     (None, 1, False, 2, 0.4),
     (8, 1, True, 6, 0.7),
     (8, 0, True, 6, 0.7),
-    (1, 1, True, 12, 0.3),
-    (1, 0, True, 12, 0.3),
+    (1, 1, True, 12, 0.5),
+    (1, 0, True, 12, 0.5),
 ]
 
 
@@ -67,7 +69,7 @@ def trials(folder, rows, photos):
             portraits = portray(tables, gallery.ids)
             places = {portrait.name: place for place, portrait in enumerate(portraits)}
             truth = np.array([places.get(name if named else numbers[name], -1) for _, name in photos])
-            shares = np.where(truth < 0, UNLISTED_SHARE / (truth < 0).sum(), (1 - UNLISTED_SHARE) / (truth >= 0).sum())
+            shares = np.where(truth < 0, UNLISTED[size] / (truth < 0).sum(), (1 - UNLISTED[size]) / (truth >= 0).sum())
             likeness = Likeness.measure(gallery, meanings, looks)
             listed = rivals().among(phrase for portrait in portraits for phrase in portrait.phrases)
             yield likeness, likeness.best_rivals(listed), truth, shares * weight / draws
@@ -82,7 +84,7 @@ def fit(data, folder):
     def loss(factors):
         weights, total = Weights(*start * factors), 0
         for likeness, best_rivals, truth, shares in drawn:
-            chances = probabilities(likeness.logits(weights), best_rivals, weights)
+            chances = probabilities(likeness.by_name(weights), likeness.by_photo(weights), best_rivals, weights)
             total -= shares @ np.log(chances[np.arange(len(truth)), truth] + 1e-12)
         return total
 

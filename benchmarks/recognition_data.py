@@ -12,7 +12,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageEnhance, ImageFilter
 
 # Detector labels that name a thing, not a backdrop, and overlap little. A label counts by its last words.
-THINGS = (
+THINGS = (  # noqa: SIM905
     "plane,car,bus,truck,ambulance,motorcycle,scooter,bicycle,cart,skateboard,laptop,keyboard,mouse,phone,television,"
     "monitor,clock,lamp,bed,couch,chair,stool,bench,desk,fridge,bin,pillow,book,bottle,bowl,umbrella,flag,hydrant,"
     "traffic light,stop sign,street sign,bulletin board,fence,palm tree,cat,dog,horse,teddy,banana,donut,cake,"

@@ -7,12 +7,14 @@ from kvqa.graphs.scene import SceneGraph
 from kvqa.graphs.words import STOP_WORDS, answer_key, classes, content_words, lemma, words
 from kvqa.knowledge.portraits import Portrait, endings
 
-_POINTING = re.compile(r"\b(?:this|these|that|those)\s+(?=([\w\s'’-]+))", re.IGNORECASE)
+_POINTING = re.compile(r"\b(?:this|these|those)\s+(?=([\w\s'’-]+))", re.IGNORECASE)
+# "Is this basil?" and "Is this basil or mint?" ask what the thing is; they do not tell.
+_GUESSING = re.compile(r"^\W*(?:is|are)\s+\w+(?:(?:\s+\w+){1,2}\W*$|.*\bor\b)", re.IGNORECASE)
 _QUOTED = re.compile(r'["“]([^"“”]+)["”]')
 _WORDS_POINTED_AT = 5
 
 # Log odds. A caption names a lookalike or a neighbour as readily as the thing itself; the user knows what they mean.
-_NAME_SEEN, _KIND_SEEN, _LABEL_WORD = 1.5, 0.7, 1.0
+_NAME_SEEN, _KIND_SEEN, _UNSEEN, _LABEL_WORD = 1.5, 0.5, -0.5, 1.0
 _NAME_POINTED_AT, _KIND_POINTED_AT, _WORD_POINTED_AT = 6.0, 2.5, 0.7
 _MOST_LABEL_WORDS = 3
 
@@ -31,7 +33,8 @@ class Cues:
     @classmethod
     def read(cls, scene: SceneGraph, question: str) -> "Cues":
         seen = {ending for entity in scene.entities for ending in endings(answer_key(entity))}
-        pointed_at = {ending for text in _POINTING.findall(question) for ending in _noun_phrases(text)}
+        pointers = [] if _GUESSING.match(question) else _POINTING.findall(question)
+        pointed_at = {ending for text in pointers for ending in _noun_phrases(text)}
         quoted = content_words(" ".join(_QUOTED.findall(scene.caption)))
         unknown = [word for word in content_words(scene.caption) if not classes(lemma(word))]
         label = answer_key(" ".join(quoted + unknown)).split()
@@ -50,7 +53,10 @@ class Cues:
 
     def log_odds(self, portrait: Portrait) -> float:
         odds = _LABEL_WORD * min(len(self.label & portrait.phrases), _MOST_LABEL_WORDS)
-        odds += _NAME_SEEN if portrait.name_keys & self.seen else _KIND_SEEN * self.suggests(portrait)
+        if portrait.name_keys & self.seen:
+            odds += _NAME_SEEN
+        elif self.seen:
+            odds += _KIND_SEEN if self.suggests(portrait) else _UNSEEN
         if portrait.name_keys & self.pointed_at:
             return odds + _NAME_POINTED_AT
         if portrait.kind_keys & self.pointed_at:
@@ -59,10 +65,11 @@ class Cues:
 
 
 def _noun_phrases(text: str) -> set[str]:
-    """The readings of a text's first words as a noun phrase. In "orange juice cost", "orange" is not one of them."""
+    """The readings of a text's first words as a noun phrase. In "tea pot cost", "tea" is not one of them."""
     run = []
     for word in words(text)[:_WORDS_POINTED_AT]:
-        if word in STOP_WORDS:
+        is_verb = classes(lemma(word)).startswith("v") and not word.endswith(("ing", "ed"))
+        if word in STOP_WORDS or is_verb:
             break
         run.append(word)
     stops = [stop for stop in range(1, len(run)) if not classes(lemma(run[stop])).startswith("T")]

@@ -10,23 +10,23 @@ from kvqa.knowledge.rivals import rivals
 from kvqa.models.images import unit
 
 _RUNNERS_UP, _RIVALS_HEARD = 4, 20
-_USUAL_APTNESS = 0.12
+_USUAL_APTNESS, _USUAL_LEAD = 0.12, 2.0
 
 
 @dataclass(frozen=True)
 class Weights:
-    """Fitted by `benchmarks/recognition.py fit`, for one photo in ten showing nothing listed."""
+    """Fitted by `benchmarks/recognition.py fit`."""
 
-    name: float = 79.6
-    aptness: float = 0.43
-    borrowing: float = 0.43
-    meaning: float = 12.1
-    look: float = 6.3
-    stranger: float = 3.4
-    listed: float = 0.48
-    rival: float = 0.26
-    size: float = 0.42
-    bias: float = 2.5
+    name: float = 78.14
+    aptness: float = 0.42
+    borrowing: float = 0.64
+    meaning: float = 12.11
+    look: float = 6.36
+    stranger: float = 3.5
+    listed: float = 0.3
+    rival: float = 0.08
+    objection: float = 0.42
+    bias: float = 0.96
 
 
 @dataclass(frozen=True)
@@ -52,20 +52,26 @@ class Likeness:
             nouns,
         )
 
-    def logits(self, weights: Weights) -> np.ndarray:
-        """[..., N]. An entity without reference photos has its name's evidence alone."""
+    def by_name(self, weights: Weights) -> np.ndarray:
+        """[..., N] logits."""
         gallery = self.gallery
         logits = weights.name * self.names
         # A name that suits its own reference photos unusually well also suits their lookalikes.
         named = logits[..., gallery.pictured] - weights.name * weights.aptness * (gallery.aptness - _USUAL_APTNESS)
         # A name that means nothing, like a stock number, borrows the nouns that describe those photos.
         borrowed = weights.name * self.nouns - weights.borrowing
+        logits[..., gallery.pictured] = np.logaddexp(named, borrowed)
+        # A country that many rows name is less often the subject of a photo than those rows are.
+        return logits - np.log1p(gallery.mentions)
+
+    def by_photo(self, weights: Weights) -> np.ndarray:
+        """[..., N] logits to add, which are 0 for an entity without reference photos."""
         photos = weights.meaning * self.meanings + weights.look * self.looks - weights.stranger
         # What the runners-up share with the photo is its setting or the kind of thing, not the thing itself.
         shared = np.sort(photos)[..., -1 - _RUNNERS_UP : -1].clip(0).sum(-1, keepdims=True) / _RUNNERS_UP
-        logits[..., gallery.pictured] = np.logaddexp(named, borrowed) + photos - shared
-        # A country that many rows name is less often the subject of a photo than those rows are.
-        return logits - np.log1p(gallery.mentions)
+        logits = np.zeros(self.names.shape)
+        logits[..., self.gallery.pictured] = photos - shared
+        return logits
 
     def best_rivals(self, listed: Sequence[int]) -> np.ndarray:
         """The highest cosines with nouns other than the `listed` ones."""
@@ -81,9 +87,14 @@ def softmax(logits: np.ndarray) -> np.ndarray:
     return np.exp(logits - log_sum_exp(logits)[..., None])
 
 
-def probabilities(logits: np.ndarray, best_rivals: np.ndarray, weights: Weights) -> np.ndarray:
+def probabilities(by_name: np.ndarray, by_photo: np.ndarray, best_rivals: np.ndarray, weights: Weights) -> np.ndarray:
     """[..., N + 1]: that the photo shows each entity, and last, none of them."""
-    odds = weights.listed * log_sum_exp(logits) - weights.rival * log_sum_exp(weights.name * best_rivals)
-    odds += weights.bias - weights.size * np.log(logits.shape[-1])
+    logits = by_name + by_photo
+    which = softmax(logits)
+    rival = log_sum_exp(weights.name * best_rivals)
+    # Some noun always fits about as well as the right name, so only a clear lead tells against the table.
+    objection = np.logaddexp(0, rival - log_sum_exp(by_name) - _USUAL_LEAD)
+    odds = weights.listed * (which * logits).sum(-1) - weights.rival * rival - weights.objection * objection
+    odds += weights.bias
     unlisted = 1 / (1 + np.exp(odds[..., None]))
-    return np.concatenate([softmax(logits) * (1 - unlisted), unlisted], -1)
+    return np.concatenate([which * (1 - unlisted), unlisted], -1)

@@ -93,13 +93,14 @@ class Recogniser:
             return [], np.ones(1)
         look = self._embedder.look(photo) if len(gallery.pictured) else np.zeros(DINO_SIZE, np.float32)
         likeness = Likeness.measure(gallery, meaning, look)
-        logits = likeness.logits(Weights())
-        alike = np.argsort(-logits)[:_FOUND_BY_LIKENESS]
+        by_name, by_photo = likeness.by_name(Weights()), likeness.by_photo(Weights())
+        alike = np.argsort(-by_name - by_photo)[:_FOUND_BY_LIKENESS]
         close = np.union1d(alike, np.flatnonzero(np.isin(gallery.ids, found)))
         portraits = self._portray(gallery.ids[close])
         listed = rivals().among(phrase for portrait in portraits for phrase in portrait.phrases)
-        logits[close] += [cues.log_odds(portrait) for portrait in portraits]
-        return portraits, probabilities(logits, likeness.best_rivals(listed), Weights())[np.append(close, -1)]
+        by_name[close] += [cues.log_odds(portrait) for portrait in portraits]
+        chances = probabilities(by_name, by_photo, likeness.best_rivals(listed), Weights())
+        return portraits, chances[np.append(close, -1)]
 
     def _found(self, scene: SceneGraph, question: str, *nouns: str) -> np.ndarray:
         """The entities whose names share words with the scene or the question. In a small table, all."""
