@@ -17,7 +17,8 @@ SIGLIP_SIZE, DINO_SIZE = 768, 384
 _SIDE = 224
 _TOKENS = 64
 """SigLIP reads its last position, so a text is always padded to the length that it was trained on."""
-_IMAGENET_MEAN, _IMAGENET_DEVIATION = np.float32([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])[..., None, None]
+_IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32)[:, None, None]
+_IMAGENET_DEVIATION = np.array([0.229, 0.224, 0.225], np.float32)[:, None, None]
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
