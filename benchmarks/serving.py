@@ -25,8 +25,8 @@ from pathlib import Path
 
 import httpx
 import psutil
-from kvqa.answerer import Answerer
 
+from kvqa.answerer import Answerer
 from kvqa.home import home
 
 QUESTIONS = ("What is this used for?", "Where might this be?", "What is the main thing here made of?")

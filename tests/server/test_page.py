@@ -4,9 +4,9 @@ import base64
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from kvqa.answerer import Answerer
 from playwright.sync_api import expect, sync_playwright
 
+from kvqa.answerer import Answerer
 from kvqa.decision.drawing import render_page
 from kvqa.home import DATA
 

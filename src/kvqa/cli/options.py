@@ -14,7 +14,9 @@ knowledge_option = click.option(
     metavar="NAME_OR_FILE",
     help="A store or a table. Repeatable; replaces the built-in starter, which can be named too.",
 )
-model_option = click.option("--model", metavar="NAME_OR_URL", help="A transformers model, or an OpenAI-compatible server.")
+model_option = click.option(
+    "--model", metavar="NAME_OR_URL", help="A transformers model, or an OpenAI-compatible server."
+)
 _OPTIONS = [
     knowledge_option,
     click.option(

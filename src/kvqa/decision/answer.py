@@ -60,7 +60,9 @@ class Answer:
     def __str__(self) -> str:
         """The answer as the terminal shows it."""
         sure = f"confidence {self.confidence:.0%}" + ("" if self.calibrated else ", not calibrated")
-        lines = [f"No answer. {self.reason}" if self.answer is None else f"{self.answer}  ({sure}; {_FROM[self.source]})"]
+        lines = [
+            f"No answer. {self.reason}" if self.answer is None else f"{self.answer}  ({sure}; {_FROM[self.source]})"
+        ]
         lines += [f"  {_written(fact)}" for fact in self.evidence]
         others = [each for each in self.candidates if each.answer != self.answer and each.confidence >= 0.01]
         for title, listed in (("Recognised", self.recognised), ("Alternatives", others if self.answer else ())):

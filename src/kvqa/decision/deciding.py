@@ -28,7 +28,9 @@ def model_answer(question: str, proposals: Sequence[Proposal]) -> Answer:
     reason = None if proposals else "The vision model gave no answer."
     considered = tuple(proposal.text for proposal in proposals)
     candidates = _candidates(proposals)
-    return Answer(question, text, round(probability, 4), "model", candidates, (), SceneGraph(), reason, considered=considered)
+    return Answer(
+        question, text, round(probability, 4), "model", candidates, (), SceneGraph(), reason, considered=considered
+    )
 
 
 def _is_for_the_eye(graphs: CoupledGraphs) -> bool:
@@ -58,7 +60,9 @@ def open_answer(
     order = np.argsort(-scores, kind="stable")
     best = int(allowed[order[0]])
     source, evidence = ("model", []) if by_eye else explain(scored, best)
-    candidates = _candidates([(nodes[allowed[at]], scores[at]) for at in order[:_MOST_CANDIDATES] if scores[at] > 0 or at == order[0]])
+    candidates = _candidates(
+        [(nodes[allowed[at]], scores[at]) for at in order[:_MOST_CANDIDATES] if scores[at] > 0 or at == order[0]]
+    )
     return Answer(
         graphs.question,
         nodes[best],

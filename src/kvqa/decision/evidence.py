@@ -72,7 +72,10 @@ def steps(scored: Scored) -> tuple[Step, ...]:
     found = []
     for stage in scored.reasoning.trace:
         base, visual, external = encoded.words[int(stage.base)], int(stage.visual), int(stage.external)
-        nodes = [*(concepts.nodes[at] for at in top(stage.nodes[1])), *(encoded.scene.nodes[at] for at in top(stage.nodes[0]))]
+        nodes = [
+            *(concepts.nodes[at] for at in top(stage.nodes[1])),
+            *(encoded.scene.nodes[at] for at in top(stage.nodes[0])),
+        ]
         found.append(
             Step(
                 module=stage.modules[0],

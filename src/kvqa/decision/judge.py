@@ -7,7 +7,7 @@ from kvqa.decision.answer import Answer
 from kvqa.decision.deciding import open_answer, table_answer
 from kvqa.decision.scoring import Scored, score
 from kvqa.graphs.coupled import CoupledGraphs
-from kvqa.graphs.scene import Proposal, SceneGraph, Sighting
+from kvqa.graphs.scene import Proposal, SceneGraph
 from kvqa.knowledge.base import Knowledge, is_slur
 from kvqa.knowledge.concepts import ConceptBuilder
 from kvqa.knowledge.recognition import Recogniser
@@ -46,7 +46,12 @@ class Judge:
         return self.score(CoupledGraphs(question, scene, concepts, kept))
 
     def answer(
-        self, photo: Photo | None, question: str, choices: Sequence[str], scene: SceneGraph, proposals: Sequence[Proposal]
+        self,
+        photo: Photo | None,
+        question: str,
+        choices: Sequence[str],
+        scene: SceneGraph,
+        proposals: Sequence[Proposal],
     ) -> Answer:
         scored = self.score_open(question, scene, proposals, choices)
         answer = open_answer(scored, self.encoder, self._checkpoint.trust, self._calibrated, choices)
@@ -55,6 +60,6 @@ class Judge:
         rows = RowBuilder(self._knowledge.tables, self.encoder, matcher())
         suppositions = [
             (sighting, self.score(CoupledGraphs(question, scene, rows.build(question, scene, sighting.name))))
-            for sighting in self._recogniser.recognise(photo, scene, question) or [Sighting("", 1.0)]
+            for sighting in self._recogniser.recognise(photo, scene, question)
         ]
         return table_answer(suppositions, answer, choices)

@@ -25,7 +25,7 @@ class Scored:
     def credit(self, node: int) -> tuple[np.ndarray, np.ndarray]:
         """For each scene triple and each concept fact: the attention on it, times what that did for the node.
 
-        It is the gradient of the node's log-probability in the fact's gate: to first order, what removing it would cost.
+        It is the gradient of the node's log-probability in the fact's gate: about what removing the fact would cost.
         """
         with torch.enable_grad():
             chosen = self.reasoning.logits.log_softmax(0)[node]

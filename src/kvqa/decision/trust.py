@@ -31,7 +31,9 @@ def signals(scored: Scored, encoder: TextEncoder) -> np.ndarray:
     concepts, proposals = scored.graphs.concepts, scored.graphs.proposals
     keys, probability = [answer_key(node) for node in concepts.nodes], proposed(scored)
     reasoner = np.maximum(scored.log_probabilities, _LEAST_LOG) - _LEAST_LOG
-    likeness = encoder(concepts.nodes).astype(np.float32) @ encoder([text for text, _ in proposals]).astype(np.float32).T
+    likeness = (
+        encoder(concepts.nodes).astype(np.float32) @ encoder([text for text, _ in proposals]).astype(np.float32).T
+    )
     padded = [(f" {answer_key(text)} ", share) for text, share in proposals]
     columns = [
         reasoner,

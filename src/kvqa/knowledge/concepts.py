@@ -74,7 +74,9 @@ class ConceptBuilder:
         seen = {hit.id: salience[at] for at, hits in reversed(list(enumerate(mentioned))) for hit in hits}
         seen = dict(sorted(seen.items(), key=lambda item: -item[1])[:_MOST_SEEDS])
         said = [lemma(word) for word in words(question)]
-        named = {hit.id: hit.stop - hit.start for hit in asked if set(said[hit.start : hit.stop]) - FRAME_WORDS - STOP_WORDS}
+        named = {
+            hit.id: hit.stop - hit.start for hit in asked if set(said[hit.start : hit.stop]) - FRAME_WORDS - STOP_WORDS
+        }
         named = dict(list(named.items())[:_MOST_SEEDS])
         overlap, fit = Overlap(question), self._relations @ self._encoder([question])[0].astype(np.float32)
         near, far, adjacent, leading = self._neighbours(seen, named, prior, overlap, fit)
@@ -87,7 +89,9 @@ class ConceptBuilder:
         mediums = {}
         for entity, hits in zip(scene.entities, mentioned, strict=True):
             longest = sorted(hits, key=lambda hit: (hit.start - hit.stop, -hit.stop))
-            mediums[entity] = ([nodes.of_term[hit.id] for hit in longest if hit.id in seen] or nodes.add([entity], [0]))[0]
+            mediums[entity] = (
+                [nodes.of_term[hit.id] for hit in longest if hit.id in seen] or nodes.add([entity], [0])
+            )[0]
 
         ids, numbers = np.array(list(nodes.of_term), np.uint64), np.array(list(nodes.of_term.values()), np.int64)
         features = np.zeros((len(nodes.texts), len(Feature)), np.float32)
@@ -138,9 +142,19 @@ class ConceptBuilder:
         shared = np.log(np.bincount(inverse, minlength=len(adjacent)))[inverse]
         common = 0.2 * np.log(np.minimum(edges.weight, 4) + 1e-3) + np.where(np.isin(ends, seeds), -np.inf, 0)
         rankings = [
-            np.where((salience > 0) & (said > 0), 4 * said + salience + 2 * fit[edges.relation] - 0.1 * breadth, -np.inf),
-            np.where(salience > 0, 8 * fit[edges.relation] + 2 * salience + 2 * likely - 0.4 * breadth + 0.3 * shared, -np.inf),
-            np.where(length > 0, 4 * fit[edges.relation] + 2 * likely + 2 * said + length - 0.5 * breadth + 0.5 * shared, -np.inf),
+            np.where(
+                (salience > 0) & (said > 0), 4 * said + salience + 2 * fit[edges.relation] - 0.1 * breadth, -np.inf
+            ),
+            np.where(
+                salience > 0,
+                8 * fit[edges.relation] + 2 * salience + 2 * likely - 0.4 * breadth + 0.3 * shared,
+                -np.inf,
+            ),
+            np.where(
+                length > 0,
+                4 * fit[edges.relation] + 2 * likely + 2 * said + length - 0.5 * breadth + 0.5 * shared,
+                -np.inf,
+            ),
         ]
         chosen = np.concatenate([best_ends(ends, ranking + common, share) for ranking in rankings])
         near = ends[chosen]

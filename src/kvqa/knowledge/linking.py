@@ -30,7 +30,11 @@ def link(graph: Graph, texts: Sequence[str], nested: bool = False) -> list[list[
         spellings += [(number, *written) for written in _as_written(text)]
     links: list[dict[int, Link]] = [{} for _ in texts]
     ids = graph.find([form for *_, form in spellings]).tolist()
-    hits = sorted((start - stop, order, number, Link(ids[order], start, stop)) for order, (number, start, stop, _) in enumerate(spellings) if ids[order])
+    hits = sorted(
+        (start - stop, order, number, Link(ids[order], start, stop))
+        for order, (number, start, stop, _) in enumerate(spellings)
+        if ids[order]
+    )
     for *_, number, hit in hits:
         if nested or not any(hit.start < other.stop and other.start < hit.stop for other in links[number].values()):
             links[number].setdefault(hit.id, hit)

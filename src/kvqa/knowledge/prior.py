@@ -16,7 +16,6 @@ from kvqa.graphs.scene import SceneGraph
 from kvqa.graphs.words import answer_key, content_words
 from kvqa.models.encoders import TextEncoder
 
-
 MOST_ENTITIES = 20
 UNLEARNED = -60.0
 """A member's bias for an answer that only other members learned."""

@@ -77,7 +77,11 @@ class RowBuilder:
         seen = {entity: hits[0].id for entity, hits in zip(scene.entities, mentioned, strict=True) if hits}
         seen = {entity: id_ for entity, id_ in seen.items() if len(tables.around([id_], 1, "out"))}
         shown = tables.find([sighted]).tolist() if sighted else []
-        roles = {Feature.SIGHTED: shown, Feature.NAMED: named[:_MOST_NAMED], Feature.SEEN: [*seen.values()][:_MOST_SEEN]}
+        roles = {
+            Feature.SIGHTED: shown,
+            Feature.NAMED: named[:_MOST_NAMED],
+            Feature.SEEN: [*seen.values()][:_MOST_SEEN],
+        }
         ids = list(dict.fromkeys(id_ for members in roles.values() for id_ in members))
         roots = {
             id_: tree.node(name, *(role for role, members in roles.items() if id_ in members))
@@ -89,7 +93,10 @@ class RowBuilder:
         reason = "The photo shows nothing that the tables list."
         if shown or named:
             reason = f"No fact about {tree.nodes[0]} answers this question."
-        nothing, look = tree.node("no answer", Feature.NOTHING, reason=reason), tree.node("what is visible", Feature.LOOK)
+        nothing, look = (
+            tree.node("no answer", Feature.NOTHING, reason=reason),
+            tree.node("what is visible", Feature.LOOK),
+        )
         matches = self._matcher(question, [e.wording for e in tree.edges], [e.statement for e in tree.edges])
         # These two hear from every row, so that they can tell whether any cell fits.
         for root in roots.values():

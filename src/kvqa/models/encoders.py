@@ -24,6 +24,7 @@ class _Part(torch.nn.Module):
         import transformers
 
         super().__init__()
+        transformers.logging.set_verbosity_error()
         self.model = getattr(transformers, loader).from_pretrained(folder, dtype=dtype).requires_grad_(False)
         self._forward = forward
 
@@ -31,7 +32,9 @@ class _Part(torch.nn.Module):
         return self._forward(self.model, *inputs).float()
 
 
-def load_encoder(name: str, part: str, forward: Forward, example: Sequence[np.ndarray], loader: str = "AutoModel") -> Callable[..., np.ndarray]:
+def load_encoder(
+    name: str, part: str, forward: Forward, example: Sequence[np.ndarray], loader: str = "AutoModel"
+) -> Callable[..., np.ndarray]:
     """`forward(model, *inputs)` of a transformers model, as a function of arrays. `part` names its converted form."""
     if device() != "cpu":
         module = _Part(fetch(name), loader, forward, precision(device())).to(device())

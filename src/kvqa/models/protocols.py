@@ -31,12 +31,14 @@ class Reply(NamedTuple):
 
 
 class VisionModel(Protocol):
-    name: str
-    """Identifies the model and whatever changes its output. It enters cache keys, so it holds no secret."""
     can_score: bool
     """Whether `Prompt.start` and `Prompt.options` work."""
     follows_formats: bool
     """Whether the model is capable enough for MAIL's free-form triple prompt."""
+
+    @property
+    def name(self) -> str:
+        """Identifies the model and whatever changes its output. It enters cache keys, so it holds no secret."""
 
     def warm_up(self) -> None:
         """Load whatever is loaded on first use."""

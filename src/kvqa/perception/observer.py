@@ -21,8 +21,9 @@ class Observer:
 
     def reply(self, photos: Sequence[Photo | None], prompts: Sequence[Sequence[Prompt]]) -> list[list[list[Reply]]]:
         """As `VisionModel.reply`, for at most `BATCH` different photos."""
-        keys = [(self.model.name, photo and photo.digest, tuple(own)) for photo, own in zip(photos, prompts, strict=True)]
-        replies = {key: self._replies.get(key) if key[2] else [] for key in keys}
+        digests = [photo.digest if photo else None for photo in photos]
+        keys = [(self.model.name, digest, tuple(own)) for digest, own in zip(digests, prompts, strict=True)]
+        replies: dict[object, Any] = {key: self._replies.get(key) if key[2] else [] for key in keys}
         missing = {key: photo for key, photo in zip(keys, photos, strict=True) if replies[key] is None}
         if missing:
             views = self._look([photo for photo in missing.values() if photo])

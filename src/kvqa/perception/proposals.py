@@ -48,5 +48,7 @@ def merge(replies: Sequence[Reply]) -> tuple[Proposal, ...]:
 
 def _picks(replies: Sequence[Reply], choices: Sequence[str]) -> tuple[Proposal, ...]:
     by_letter = {reply.text.strip("(* ")[:1].upper(): _probability(reply) for reply in replies}
-    picks = [Proposal(choice, by_letter.get(letter, 0.0)) for letter, choice in zip(ascii_uppercase, choices, strict=False)]
+    picks = [
+        Proposal(choice, by_letter.get(letter, 0.0)) for letter, choice in zip(ascii_uppercase, choices, strict=False)
+    ]
     return tuple(sorted(picks, key=lambda pick: -pick.probability))

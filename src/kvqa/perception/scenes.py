@@ -127,7 +127,7 @@ def plan_probes(found: Mentions) -> list[Probe]:
 
 
 def _accepted(probes: Sequence[Probe], scores: Sequence[Sequence[Reply]]) -> list[Triple]:
-    triples = []
+    triples: list[Triple] = []
     for probe, replies in zip(probes, scores, strict=True):
         probabilities = [exp(reply.log_probability or 0) for reply in replies]
         best, triple = max(zip(probabilities, probe.triples, strict=True))

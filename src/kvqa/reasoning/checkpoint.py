@@ -52,11 +52,17 @@ class Checkpoint:
 
     def _described(self) -> str:
         plain = {each.name: getattr(self, each.name) for each in fields(self)[2:]}
-        return json.dumps({"format": FORMAT, "answers": self.prior.answers, "members": len(self.prior.members), **plain})
+        return json.dumps(
+            {"format": FORMAT, "answers": self.prior.answers, "members": len(self.prior.members), **plain}
+        )
 
     def _tensors(self) -> dict[str, Any]:
         parts = {"reasoner": self.reasoner, "prior": self.prior}
-        return {f"{part}.{name}": t.cpu().half() for part, module in parts.items() for name, t in module.state_dict().items()}
+        return {
+            f"{part}.{name}": t.cpu().half()
+            for part, module in parts.items()
+            for name, t in module.state_dict().items()
+        }
 
     def fingerprint(self) -> str:
         digest = sha256(self._described().encode())
@@ -91,4 +97,6 @@ class Checkpoint:
                 module.load_state_dict({n.removeprefix(part): t for n, t in tensors.items() if n.startswith(part)})
             return cls(reasoner.eval(), prior.eval(), **described)
         except (SafetensorError, KeyError, TypeError, ValueError, RuntimeError) as error:
-            raise InputError(f"{path}: not a kvqa checkpoint, or a damaged one: {str(error).splitlines()[0]}") from error
+            raise InputError(
+                f"{path}: not a kvqa checkpoint, or a damaged one: {str(error).splitlines()[0]}"
+            ) from error

@@ -50,7 +50,7 @@ class _Reader:
         self.negated = is_negated(question)
 
     def likeness(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-        """[N, 3]: cosine with the question and with its nearest word, share of words asked; [N]: cosine with the scene."""
+        """[N, 3]: cosines with the question and its nearest word, share of words asked; [N]: cosine with the scene."""
         vectors = self._encoder(texts).astype(np.float32)
         cosines = vectors @ self._asked.T
         keys = [[word for word in answer_key(text).split() if word not in STOP_WORDS] for text in texts]
@@ -74,7 +74,7 @@ class _Reader:
         which = np.array([place[relation] for relation in relations], np.int64)
         spoken_names = [spoken(name) for name in names]
         fits = np.concatenate([self.likeness(spoken_names)[0][which], 2 * matches], 1)
-        matched = matches.any(1)
+        matched = np.abs(matches).sum(1) > 0
         best = np.where(matched[:, None], fits, -9).max(0, initial=-9) if matched.any() else fits.max(0, initial=0)
         behind = 2 * (fits - best) * (matched | ~matched.any())[:, None]
         denies = np.array([is_negated(name) for name in spoken_names], np.float32)[which]
@@ -87,13 +87,17 @@ class _Reader:
             np.maximum.at(reach, (near, denies.astype(np.int64)), likeness[far].mean(1))
         features = np.column_stack([given, likeness, reach, in_scene, np.full(len(nodes), self.negated)])
         relations = [spoken_names[number] for number in which.tolist()]
-        return EncodedGraph(nodes, features.astype(np.float16), heads, tails, relations, edge_features.astype(np.float16))
+        return EncodedGraph(
+            nodes, features.astype(np.float16), heads, tails, relations, edge_features.astype(np.float16)
+        )
 
 
 def encode(graphs: CoupledGraphs, encoder: TextEncoder) -> Encoded:
     scene, concepts = graphs.scene, graphs.concepts
     asked = words(graphs.question)[:_MOST_WORDS] or [graphs.question]
-    names = list(dict.fromkeys([*scene.entities, *(end for triple in scene.triples for end in triple[::2])])) or ["scene"]
+    names = list(dict.fromkeys([*scene.entities, *(end for triple in scene.triples for end in triple[::2])])) or [
+        "scene"
+    ]
     encoder([*asked, *names, *concepts.nodes])  # One call embeds all that is new.
     reader = _Reader(encoder, graphs.question, asked, scene.entities)
     rows = {name: row for row, name in enumerate(names)}

@@ -40,9 +40,13 @@ def open_example(
 
 
 def row_example(
-    graphs: CoupledGraphs, encoder: TextEncoder, answers: Sequence[str], path: Sequence[Triple] = (), visible: bool = False
+    graphs: CoupledGraphs,
+    encoder: TextEncoder,
+    answers: Sequence[str],
+    path: Sequence[Triple] = (),
+    visible: bool = False,
 ) -> Example:
-    """Right is to look, to decline when there are no answers, or else a cell that holds one, on `path` if that is given."""
+    """Right is to look, to decline when there are no answers, or else a cell that holds one (on `path`, if given)."""
     concepts = graphs.concepts
     if visible or not answers:
         scores = concepts.features[:, Feature.LOOK if visible else Feature.NOTHING].copy()
@@ -79,12 +83,12 @@ def _vary(made: GeneratedQuestion, rng: random.Random) -> GeneratedQuestion:
 def table_example(made: GeneratedQuestion, encoder: TextEncoder) -> Example:
     """Most tables are wide; in the others, as in a triple table, an empty cell is just a missing fact."""
     rng = random.Random(made.id)
-    sighted = made.subject
+    sighted, path = made.subject, made.path
     if made.kind in {"affirmed", "negated"}:
         tables, path, sighted = Graph.from_facts(made.facts, "generated"), (), rng.choice([None, made.noun])
     else:
         made = _vary(made, rng)
-        tables, path = _WideTable(made) if rng.random() < 0.75 else Graph.from_facts(made.facts, "generated"), made.path
+        tables = _WideTable(made) if rng.random() < 0.75 else Graph.from_facts(made.facts, "generated")
         if made.subject == made.noun and rng.random() < 0.4:
             sighted = None
     concepts = RowBuilder(tables, encoder, matcher()).build(made.question, made.scene, sighted)

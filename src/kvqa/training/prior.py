@@ -2,13 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from typing import cast
 
 import numpy as np
 import torch
 from torch import nn
 
 from kvqa.graphs.words import ARTICLES, answer_key
-from kvqa.knowledge.prior import UNLEARNED, AnswerPrior
+from kvqa.knowledge.prior import UNLEARNED, AnswerPrior, Member
 from kvqa.knowledge.slurs import is_slur
 from kvqa.models.devices import device, training_precision
 from kvqa.models.encoders import TextEncoder
@@ -32,7 +33,7 @@ def fit_member(
 ) -> AnswerPrior:
     """An answer's key is a projection of its text plus a part of its own, so that rare answers learn from like ones."""
     prior = AnswerPrior(vocabulary(labels), encoder.size).to(device())
-    (member,) = prior.members
+    member = cast(Member, prior.members[0])
     targets = torch.zeros(len(labels), len(prior.answers), dtype=torch.bfloat16)
     scores = {
         (row, prior.index[answer_key(answer)]): score
@@ -70,7 +71,7 @@ def join_members(priors: Sequence[AnswerPrior], size: int) -> AnswerPrior:
     """One prior over all their answers. A member gives no probability to an answer that it never learned."""
     answers = {key: prior.answers[number] for prior in priors for key, number in prior.index.items()}
     joined = AnswerPrior(list(answers.values()), size, len(priors))
-    for prior, member in zip(priors, joined.members, strict=True):
+    for prior, member in zip(priors, cast(list[Member], joined.members), strict=True):
         state, rows = prior.members[0].state_dict(), [joined.index[key] for key in prior.index]
         member.bias.fill_(UNLEARNED)
         member.keys[rows], member.bias[rows] = state.pop("keys"), state.pop("bias")

@@ -40,7 +40,9 @@ def _vision(layers: Layers, config: dict[str, Any]) -> Any:
     cells = grid // shuffle
     x = op.transpose(op.reshape(x, [cells, shuffle, cells, shuffle * size], False), [0, 2, 1, 3])
     x = op.reshape(x, [1, cells * cells, -1], False)
-    return ov.Model([op.matmul(x, floats(layers["model.connector.modality_projection.proj.weight"]), False, True)], [pixels])
+    return ov.Model(
+        [op.matmul(x, floats(layers["model.connector.modality_projection.proj.weight"]), False, True)], [pixels]
+    )
 
 
 def _language(layers: Layers, config: dict[str, Any]) -> Any:

@@ -33,7 +33,7 @@ class SmolVlm:
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._user = self._tokens("<|im_start|>User:")
         self._before_image = self._tokens("<fake_token_around_image><global-img>")
-        self._stop = self._tokenizer.token_to_id("<end_of_utterance>")
+        (self._stop,) = self._tokens("<end_of_utterance>")
         # From here on, text that spells a control token is only text.
         self._tokenizer.encode_special_tokens = True
 
@@ -44,7 +44,7 @@ class SmolVlm:
         self.reply(self.look([Image.new("RGB", (1, 1))]), [[Prompt("", max_tokens=1)]])
 
     def look(self, photos: Sequence[Image.Image]) -> list[np.ndarray]:
-        tiles = np.stack([photo.resize((self._side, self._side), Image.Resampling.LANCZOS) for photo in photos])
+        tiles = np.array([photo.resize((self._side, self._side), Image.Resampling.LANCZOS) for photo in photos])
         pixels = np.ascontiguousarray(tiles.transpose(0, 3, 1, 2), np.float32) / 127.5 - 1
         return list(self._runtime.encode(pixels))
 

@@ -1,0 +1,117 @@
+"""Training and testing many small variants on the same graphs, for the papers' tables."""
+
+import json
+import random
+import time
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from kvqa.datasets import open_benchmark
+from kvqa.evaluation.statistics import bootstrap_interval
+from kvqa.home import atomic
+from kvqa.knowledge.base import Graph, Knowledge
+from kvqa.knowledge.concepts import ConceptBuilder
+from kvqa.perception.recorded import read_scenes
+from kvqa.reasoning.checkpoint import Checkpoint
+from kvqa.training.course import Course
+from kvqa.training.examples import open_example
+from kvqa.training.lessons import from_scenes
+from kvqa.training.loop import Schedule, best_nodes
+
+
+@dataclass(frozen=True)
+class Variant:
+    kind: str = "mail"
+    settings: dict = field(default_factory=dict)
+    graph: str = "conceptnet"
+    """Or "none", or "shuffled"."""
+    encoder: str | None = None
+    """With a name, the prior is fitted anew on the budget's questions; otherwise it is the shipped one."""
+    seed: int = 0
+
+
+def interval(values, photos, signed=False):
+    low, high = bootstrap_interval(values, photos)
+    form = "+.1f" if signed else ".1f"
+    return f"{100 * np.mean(values):{form}} ({100 * low:{form}} to {100 * high:{form}})"
+
+
+@dataclass(frozen=True)
+class Lab:
+    """A variant learns from `lessons` OK-VQA questions and is tested on `tested` of val. `out` keeps the results."""
+
+    data: Path
+    out: Path
+    lessons: int
+    tested: int
+    epochs: int
+
+    @property
+    def part(self):
+        return self.data / "conceptnet" / "conceptnet-en-part.tsv.gz"
+
+    @property
+    def scene_files(self):
+        return sorted((self.data / "scenes").glob("*.jsonl*"))
+
+    @cache  # noqa: B019
+    def benchmark(self, name):
+        return open_benchmark(name, self.data / name)
+
+    @cache  # noqa: B019
+    def scenes(self):
+        return read_scenes(*self.scene_files)
+
+    @cache  # noqa: B019
+    def sample(self, split, count):
+        questions = self.benchmark("okvqa").questions(split)
+        return from_scenes(random.Random(0).sample(questions, len(questions))[:count], self.scenes())
+
+    @cache  # noqa: B019
+    def graphs(self, graph_name, encoder):
+        """The course, and the examples to test on."""
+        graph = Knowledge.open([self.part]).commonsense
+        graph = Graph() if graph_name == "none" else graph.shuffled(0) if graph_name == "shuffled" else graph
+        lessons = self.sample("fit", self.lessons)
+        course = Course.begin(lessons, encoder) if encoder else Course.after(Checkpoint.load("mail"))
+        course.add_open(lessons, graph)
+        builder = ConceptBuilder(graph, course.prior, course.encoder)
+        tests = self.sample("val", self.tested)
+        return course, [open_example(builder, course.encoder, each.question.text, each.scene, {}) for each in tests]
+
+    def remembered(self, name, compute):
+        path = self.out / f"{name}.json"
+        if not path.exists():
+            result = compute()
+            with atomic(path) as scratch:
+                scratch.write_text(json.dumps(result))
+        return json.loads(path.read_text())
+
+    def result(self, variant):
+        def compute():
+            course, examples = self.graphs(variant.graph, variant.encoder)
+            started = time.perf_counter()
+            checkpoint = course.teach(variant.kind, variant.settings, Schedule(self.epochs, seed=variant.seed))
+            seconds = time.perf_counter() - started
+            best = best_nodes(checkpoint.reasoner, examples, course.encoder)
+            answers = [example.encoded.concepts.nodes[node] for example, node in zip(examples, best, strict=True)]
+            tests = zip(self.sample("val", self.tested), answers, strict=True)
+            scores = [self.benchmark("okvqa").score(lesson.question, answer) for lesson, answer in tests]
+            return {"answers": answers, "scores": scores, "seconds": seconds}
+
+        parts = [self.lessons, self.tested, self.epochs, variant.kind, variant.graph, variant.seed]
+        parts += [f"{name}={value}" for name, value in sorted(variant.settings.items())]
+        return self.remembered("-".join(map(str, [*parts, (variant.encoder or "").replace("/", "_")])), compute)
+
+    def table(self, variants):
+        """Print each variant's accuracy, and its paired difference from the first."""
+        photos, first = [lesson.question.image for lesson in self.sample("val", self.tested)], None
+        print("| Variant | Accuracy | Against the first |\n|---|--:|--:|")
+        for name, variant in variants.items():
+            scores = np.array(self.result(variant)["scores"])
+            first = scores if first is None else first
+            difference = "" if scores is first else interval(scores - first, photos, signed=True)
+            print(f"| {name} | {interval(scores, photos)} | {difference} |", flush=True)

@@ -1,0 +1,82 @@
+"""Remake the weights in src/kvqa/data/reasoners.
+
+DATA holds okvqa/, aokvqa/ and fvqa/ as their authors publish them, COCO photos in coco/, recorded scenes in scenes/,
+and a part of ConceptNet as conceptnet/conceptnet-en-part.tsv.gz.
+"""
+
+import argparse
+from pathlib import Path
+
+from kvqa.datasets import open_benchmark
+from kvqa.graphs.scene import SceneGraph
+from kvqa.knowledge.base import Knowledge
+from kvqa.models.vision import DEFAULT_MODEL
+from kvqa.perception.recorded import read_scenes
+from kvqa.reasoning.checkpoint import REASONERS, SHIPPED
+from kvqa.training.card import write_card
+from kvqa.training.course import Course, calibrate
+from kvqa.training.lessons import Lesson, from_photos, perceiver
+from kvqa.training.loop import Schedule
+
+GENERATED, NEGATIONS = 4500, 700
+EPOCHS = {"mail": 4, "nsm": 3, "xnm": 3}
+NOTES = f"""
+- The prior learns from OK-VQA train and A-OKVQA train. OK-VQA's `dev` split (a tenth of its training photos) is kept
+  out, for development. No question on an OK-VQA val photo is used.
+- The reasoner learns from those OK-VQA questions on recorded scenes, half over the starter graph and half over the
+  ConceptNet part; from FVQA's `train0` questions that have no photo here, over that part and FVQA's facts; and from
+  {GENERATED:,} questions and {NEGATIONS} negation pairs about invented tables (model-written, none about food).
+- Trust and confidence are fitted on the A-OKVQA val and FVQA `train0` questions that have a photo, over the starter
+  graph. The vision model was not trained on those.
+- Data: OK-VQA (Marino et al. 2019), A-OKVQA (Schwenk et al. 2022), FVQA (Wang et al. 2017), ConceptNet (Speer et al.
+  2017), WordNet (Princeton University).
+"""
+
+
+def clean_questions(data):
+    """All questions by role, without those on photos that are kept for testing and development."""
+    okvqa, aokvqa, fvqa = (open_benchmark(name, data / name) for name in ("okvqa", "aokvqa", "fvqa"))
+    barred = {question.image for split in ("val", "dev") for question in okvqa.questions(split)}
+    splits = {"okvqa": (okvqa, "fit"), "aokvqa": (aokvqa, "train"), "fvqa": (fvqa, "train0"), "trust": (aokvqa, "val")}
+    return {
+        role: [question for question in benchmark.questions(split, data / "coco") if question.image not in barred]
+        for role, (benchmark, split) in splits.items()
+    }
+
+
+def make_course(data, questions):
+    scenes = read_scenes(*sorted((data / "scenes").glob("*.jsonl*")))
+
+    def lessons(chosen):
+        return [Lesson(question, scenes.get(question.image, SceneGraph())) for question in chosen]
+
+    okvqa, part = lessons(questions["okvqa"]), data / "conceptnet" / "conceptnet-en-part.tsv.gz"
+    course = Course.begin(okvqa + lessons(questions["aokvqa"]))
+    course.add_open(okvqa[::2], Knowledge.open(["starter"]).commonsense)
+    course.add_open(okvqa[1::2], Knowledge.open([part]).commonsense)
+    facts = Knowledge.open([part, data / "fvqa" / "supporting_facts_only.json"]).commonsense
+    course.add_open(lessons(question for question in questions["fvqa"] if not question.photo), facts)
+    course.examples += course.generated(GENERATED, NEGATIONS)
+    return course
+
+
+def ship(checkpoint, questions):
+    clean = [question for question in questions["trust"] + questions["fvqa"] if question.photo]
+    calibrate(checkpoint, Knowledge.open(["starter"]), from_photos(clean, perceiver(None, True)), DEFAULT_MODEL)
+    folder = SHIPPED / checkpoint.kind
+    checkpoint.save(folder, prior_of=None if checkpoint.kind == "mail" else "mail")
+    write_card(checkpoint, folder, "python scripts/train_shipped.py DATA", NOTES)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    data = parser.parse_args().data
+    questions = clean_questions(data)
+    course = make_course(data, questions)
+    for kind in REASONERS:
+        ship(course.teach(kind, {}, Schedule(EPOCHS[kind])), questions)
+
+
+if __name__ == "__main__":
+    main()

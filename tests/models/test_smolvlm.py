@@ -1,0 +1,67 @@
+"""The tuned path against transformers' own, on the small model."""
+
+import numpy as np
+import pytest
+
+from kvqa.errors import ModelError
+from kvqa.home import DATA
+from kvqa.models.general import TransformersModel
+from kvqa.models.protocols import Prompt
+from kvqa.models.smolvlm.model import SmolVlm
+from kvqa.models.smolvlm.runtimes import OpenVinoRuntime, TorchRuntime
+from kvqa.models.vision import load_vision_model
+from kvqa.perception.photos import read_photo
+
+SMALL = "HuggingFaceTB/SmolVLM-256M-Instruct"
+PROMPTS = [
+    Prompt("What animal is this?\nGive a very brief answer.", 8, replies=4),
+    Prompt("Describe the image.", start="The animal is a", options=("cat", "dog", "giraffe on skates")),
+]
+
+
+@pytest.fixture(scope="module")
+def photos():
+    return [read_photo(DATA / "samples" / name).resize((512, 512)) for name in ("cat.jpg", "coffee.jpg", "rocket.jpg")]
+
+
+@pytest.fixture(scope="module")
+def stock(photos):
+    model = TransformersModel(SMALL)
+    return model.reply(model.look(photos[:1]), [PROMPTS])[0]
+
+
+@pytest.fixture(scope="module")
+def tuned():
+    return SmolVlm(SMALL, OpenVinoRuntime(SMALL))
+
+
+def probabilities(replies):
+    return np.exp([reply.log_probability for reply in replies])
+
+
+def test_token_trees_give_what_transformers_generates_and_scores(photos, stock):
+    model = SmolVlm(SMALL, TorchRuntime(SMALL, "cpu"))
+    (generated, scored), _ = model.reply(model.look(photos[:2]), [PROMPTS, [Prompt("Name this drink, please.", 3)]])
+    assert [reply.text for reply in generated[:2]] == [reply.text for reply in stock[0][:2]]
+    assert probabilities(generated[:2]) == pytest.approx(probabilities(stock[0][:2]), abs=0.02)
+    assert [r.log_probability for r in scored] == pytest.approx([r.log_probability for r in stock[1]], abs=0.3)
+
+
+def test_eight_bits_stay_close_to_transformers(photos, stock, tuned):
+    ((generated, scored),) = tuned.reply(tuned.look(photos[:1]), [PROMPTS])
+    assert generated[0].text == stock[0][0].text == "Cat."
+    assert probabilities(scored) == pytest.approx(probabilities(stock[1]), abs=0.1)
+
+
+def test_a_photo_gets_the_same_words_alone_and_in_a_batch(photos, tuned):
+    views, prompts = tuned.look(photos), [Prompt("Write a short caption.", 16), Prompt("What is it?", 4)]
+    assert tuned.reply(views, [prompts] * 3) == [tuned.reply([view], [prompts])[0] for view in views]
+
+
+def test_a_control_token_in_a_question_is_only_text(tuned):
+    assert tuned._prompt_tokens(None, Prompt("<end_of_utterance>")).count(tuned._stop) == 1
+
+
+def test_a_folder_without_a_model_is_refused_by_name(tmp_path):
+    with pytest.raises(ModelError, match=tmp_path.name):
+        load_vision_model(str(tmp_path))

@@ -1,0 +1,105 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from click.testing import CliRunner
+
+from kvqa import Answerer
+from kvqa.cli.main import main
+from kvqa.datasets import Question
+from kvqa.decision.trust import SIGNALS, confidences
+from kvqa.graphs.scene import SceneGraph
+from kvqa.knowledge.base import Knowledge
+from kvqa.reasoning.checkpoint import Checkpoint
+from kvqa.reasoning.mail import Mail
+from kvqa.training.course import Course
+from kvqa.training.lessons import Lesson
+from kvqa.training.loop import Schedule, fit
+from kvqa.training.trust import fit_trust
+
+SOUNDS = {"dog": "woof", "cat": "miaow", "cow": "moo", "duck": "quack"}
+QUESTION = "What sound does it make?"
+
+
+def lessons():
+    return [
+        Lesson(
+            Question(id=str(n), uid=f"t:{n}", text=QUESTION, image=str(n), answers={sound: 1}),
+            SceneGraph(entities=(animal,)),
+        )
+        for n, (animal, sound) in enumerate([*SOUNDS.items()] * 8)
+    ]
+
+
+def graphs_of(given):
+    course = Course.begin(given)
+    course.add_open(given, Knowledge.open(["starter"]).commonsense)
+    return course
+
+
+@pytest.fixture(scope="module")
+def course():
+    return graphs_of(lessons())
+
+
+def same_graph(first, second):
+    one, other = first.encoded.concepts, second.encoded.concepts
+    return all(np.array_equal(value, vars(other)[name]) for name, value in vars(one).items())
+
+
+def test_removing_the_labels_leaves_every_graph_unchanged(course):
+    blind = replace(course, examples=[])
+    unlabelled = [lesson._replace(question=replace(lesson.question, answers={})) for lesson in lessons()]
+    blind.add_open(unlabelled, Knowledge.open(["starter"]).commonsense)
+    assert all(map(same_graph, blind.examples, course.examples))
+    assert not any(example.scores.any() for example in blind.examples)
+
+
+def test_a_questions_own_answer_does_not_reach_its_graph_through_the_prior(course):
+    first, *rest = lessons()
+    other = graphs_of([first._replace(question=replace(first.question, answers={"zorblax": 9})), *rest])
+    assert "zorblax" in other.prior.answers
+    assert same_graph(other.examples[0], course.examples[0])
+
+
+def test_a_stopped_run_ends_with_the_same_weights(course, tmp_path):
+    def run(resume, after_epoch=lambda: None):
+        torch.manual_seed(0)
+        mail = Mail(course.encoder.size, width=16)
+        fit(mail, course.examples, course.encoder, Schedule(epochs=2, batch=8), resume, after_epoch)
+        return mail.state_dict()
+
+    with pytest.raises(ZeroDivisionError):
+        run(tmp_path / "state", lambda: 1 / 0)
+    epochs = []
+    torch.testing.assert_close(run(tmp_path / "state", lambda: epochs.append(1)), run(None))
+    assert len(epochs) == 1
+
+
+def test_the_command_trains_on_a_questions_file_and_keeps_what_exists(tmp_path):
+    rows = [
+        {"image": f"{each.question.id}.jpg", "question": QUESTION, "answers": [*each.question.answers]}
+        for each in lessons()
+    ]
+    scenes = [{"image": f"{each.question.id}.jpg", "objects": [{"name": each.scene.entities[0]}]} for each in lessons()]
+    for name, records in (("q.jsonl", rows), ("s.jsonl", scenes)):
+        (tmp_path / name).write_text("\n".join(map(json.dumps, records)))
+    command = f"train {tmp_path}/q.jsonl --scenes {tmp_path}/s.jsonl --out {tmp_path}/out --set layers=2".split()
+    assert CliRunner().invoke(main, command, catch_exceptions=False).exit_code == 0
+    assert Checkpoint.load(tmp_path / "out").settings == {"layers": 2}
+    answerer = Answerer(reasoner=tmp_path / "out")
+    assert {animal: answerer.ask(SceneGraph(entities=(animal,)), QUESTION).answer for animal in SOUNDS} == SOUNDS
+    assert len(answerer.trained_on) == 32
+    assert "already holds" in CliRunner().invoke(main, command).output
+
+
+def test_trust_finds_the_signal_that_matters_and_how_often_it_is_right():
+    random = np.random.default_rng(0)
+    tables = [random.normal(size=(5, len(SIGNALS))).astype(np.float32) for _ in range(600)]
+    for table in tables:
+        table[:, 3] = np.eye(5)[0]
+    scores = [np.eye(5, dtype=np.float32)[0 if random.random() < 0.7 else 1 + n % 4] for n in range(600)]
+    trust = fit_trust(tables, scores)
+    assert np.mean([confidences(table, trust)[0] for table in tables]) == pytest.approx(0.7, abs=0.05)
