@@ -124,7 +124,7 @@ def scenes(lab, kinds=tuple(REASONERS)):
 @experiment
 def fvqa(lab, kinds=("mail",), splits=range(5)):
     """Table 4: trained anew on each split, beside the same model with the question's words hidden."""
-    knowledge = Knowledge.open([lab.part, lab.data / "fvqa" / "supporting_facts_only.json"])
+    knowledge = Knowledge.open([lab.data / "fvqa" / "supporting_facts_only.json", lab.part])
     benchmark = lab.benchmark("fvqa")
 
     def figures(kind, split):
@@ -156,7 +156,7 @@ def fvqa(lab, kinds=("mail",), splits=range(5)):
 @experiment
 def fvqa_blind(lab):
     """MAIL trained and tested on FVQA's first split, with every question replaced by the same words."""
-    graph = Knowledge.open([lab.part, lab.data / "fvqa" / "supporting_facts_only.json"])
+    graph = Knowledge.open([lab.data / "fvqa" / "supporting_facts_only.json", lab.part])
     train, test = (from_scenes(lab.benchmark("fvqa").questions(split), lab.scenes()) for split in ("train0", "test0"))
 
     def compute():

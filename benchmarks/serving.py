@@ -14,30 +14,22 @@ import shutil
 import statistics
 import subprocess
 import sys
-import tempfile
 import threading
 import time
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import httpx
 import psutil
+from scratch import empty_caches
 
 from kvqa.answerer import Answerer
-from kvqa.home import home
 
 QUESTIONS = ("What is this used for?", "Where might this be?", "What is the main thing here made of?")
 MOST_OVERHEAD, SLOWEST_HEALTH_MS, MOST_GROWTH = 0.10, 100, 0.05
-
-
-def fresh_home(folder: Path, models: Path) -> None:
-    """Nothing is cached in it but the converted models."""
-    folder.mkdir()
-    (folder / "models").symlink_to(models)
-    os.environ["KVQA_HOME"] = str(folder)
 
 
 @contextmanager
@@ -68,9 +60,9 @@ def post(client: httpx.Client, photo: Path, question: str) -> httpx.Response:
 
 def overhead(photos: list[Path], options: argparse.Namespace, new_home) -> tuple[dict, bool]:
     """Each side has its own cache. They take turns going first, so that drift in the machine's speed cancels."""
-    new_home("server")
+    new_home()
     with server(options.reasoner) as (url, _), client_of(url) as client:
-        new_home("library")
+        new_home()
         answerer = Answerer(reasoner=options.reasoner)
         answerer.warm_up()
         sides = {"library": answerer.ask, "http": lambda *request: post(client, *request).raise_for_status().json()}
@@ -96,7 +88,7 @@ def overhead(photos: list[Path], options: argparse.Namespace, new_home) -> tuple
 
 def soak(photos: list[Path], options: argparse.Namespace, new_home) -> tuple[dict, bool]:
     """Each client has its own photo, and its answers must be those that the idle server gave."""
-    new_home("server")
+    new_home()
     with server(options.reasoner) as (url, process), client_of(url) as monitor:
         own = [(photos[n % len(photos)], QUESTIONS[n // len(photos) % len(QUESTIONS)]) for n in range(options.clients)]
         expected = [gist(post(monitor, *request).raise_for_status().json()) for request in own]
@@ -160,11 +152,9 @@ def main() -> None:
     options = parser.parse_args()
     if len(photos := sorted(options.photos.glob("*.jpg"))) < 2:
         parser.error(f"{options.photos} holds fewer than two .jpg files")
-    models = home().absolute() / "models"
-    models.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory() as scratch:
+    with ExitStack() as homes:
         measure = {"overhead": overhead, "soak": soak}[options.measure]
-        figures, within_bounds = measure(photos, options, lambda name: fresh_home(Path(scratch) / name, models))
+        figures, within_bounds = measure(photos, options, lambda: homes.enter_context(empty_caches()))
     print(json.dumps(figures | {"within_bounds": within_bounds}, indent=2))
     sys.exit(not within_bounds)
 

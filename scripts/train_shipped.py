@@ -19,12 +19,13 @@ from kvqa.training.lessons import Lesson, from_photos, perceiver
 from kvqa.training.loop import Schedule
 
 GENERATED, NEGATIONS = 4500, 700
-EPOCHS = {"mail": 4, "nsm": 3, "xnm": 3}
+EPOCHS = {"mail": 5, "nsm": 3, "xnm": 3}
 NOTES = f"""
 - The prior learns from OK-VQA train and A-OKVQA train. OK-VQA's `dev` split (a tenth of its training photos) is kept
   out, for development. No question on an OK-VQA val photo is used.
 - The reasoner learns from those OK-VQA questions on recorded scenes, half over the starter graph and half over the
-  ConceptNet part; from FVQA's `train0` questions that have no photo here, over that part and FVQA's facts; and from
+  ConceptNet part; from the A-OKVQA train questions that have a recorded scene;
+  from FVQA's `train0` questions that have no photo here, over that part and FVQA's facts; and from
   {GENERATED:,} questions and {NEGATIONS} negation pairs about invented tables (model-written, none about food).
 - Trust and confidence are fitted on the A-OKVQA val and FVQA `train0` questions that have a photo, over the starter
   graph. The vision model was not trained on those.
@@ -52,9 +53,11 @@ def make_course(data, questions):
 
     okvqa, part = lessons(questions["okvqa"]), data / "conceptnet" / "conceptnet-en-part.tsv.gz"
     course = Course.begin(okvqa + lessons(questions["aokvqa"]))
-    course.add_open(okvqa[::2], Knowledge.open(["starter"]).commonsense)
+    starter = Knowledge.open(["starter"]).commonsense
+    course.add_open(okvqa[::2], starter)
     course.add_open(okvqa[1::2], Knowledge.open([part]).commonsense)
-    facts = Knowledge.open([part, data / "fvqa" / "supporting_facts_only.json"]).commonsense
+    course.add_open(lessons(each for each in questions["aokvqa"] if each.image in scenes), starter)
+    facts = Knowledge.open([data / "fvqa" / "supporting_facts_only.json", part]).commonsense
     course.add_open(lessons(question for question in questions["fvqa"] if not question.photo), facts)
     course.examples += course.generated(GENERATED, NEGATIONS)
     return course

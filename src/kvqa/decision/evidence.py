@@ -13,8 +13,8 @@ from kvqa.graphs.facts import Fact
 from kvqa.graphs.words import answer_key
 
 Source = Literal["knowledge", "scene", "model"]
-# A fact is cited when it adds at least this to the answer's log-probability.
-_LEAST_CREDIT = 0.02
+# An answer is from the knowledge when some fact adds at least this to its log-odds.
+_LEAST_CREDIT = 0.1
 _MOST_CITED, _MOST_DRAWN, _MOST_TRACED = 3, 14, 3
 
 
@@ -36,11 +36,13 @@ def explain(scored: Scored, node: int) -> tuple[Source, list[Fact]]:
 
     def best_at(end: int) -> list[int]:
         edges = np.flatnonzero((concepts.heads == end) | (concepts.tails == end))
-        return edges[np.argsort(-credit[edges], kind="stable")].tolist()
+        return edges[np.argsort(-(credit + scored.encoded.concepts.fit(end))[edges], kind="stable")].tolist()
 
     if concepts.features[node, Feature.SIGHTED]:
-        return "knowledge", cite(concepts, best_at(node))[:1]
-    own = [edge for edge in best_at(node) if credit[edge] >= _LEAST_CREDIT]
+        return "knowledge", cite(concepts, np.flatnonzero(concepts.heads == node).tolist())[:1]
+    own = [edge for edge in best_at(node) if credit[edge] > 0]
+    if credit[own].max(initial=0) < _LEAST_CREDIT:
+        own = []
     path = own[:1]
     if path:
         other = int(concepts.heads[path[0]] + concepts.tails[path[0]] - node)

@@ -25,10 +25,11 @@ class Scored:
     def credit(self, node: int) -> tuple[np.ndarray, np.ndarray]:
         """For each scene triple and each concept fact: the attention on it, times what that did for the node.
 
-        It is the gradient of the node's log-probability in the fact's gate: about what removing the fact would cost.
+        It is the gradient of the node's log-odds in the fact's gate: about what removing the fact would cost.
         """
         with torch.enable_grad():
-            chosen = self.reasoning.logits.log_softmax(0)[node]
+            logits = self.reasoning.logits
+            chosen = logits[node] - logits.masked_fill(torch.arange(len(logits)) == node, -1e4).logsumexp(0)
         scene, concepts = torch.autograd.grad(chosen, self._gates, retain_graph=True, materialize_grads=True)
         return scene.numpy(), concepts.numpy()
 

@@ -15,6 +15,7 @@ from kvqa.models.encoders import TextEncoder
 SIGNALS = (
     "reasoner", "reasoner when the model is sure", "proposed", "log probability", "probability", "greedy",
     "near proposals", "inside proposals", "seen", "named", "unknown to the prior", "words",
+    "reasoner's probability", "reasoner when it is sure", "log probability when the reasoner is sure",
 )  # fmt: skip
 CONFIDENCE = ("confidence: odds", "confidence: model", "confidence: reasoner", "confidence: offset")
 _LEAST_PROBABILITY, _LEAST_LOG = 1e-3, -10.0
@@ -34,12 +35,13 @@ def signals(scored: Scored, encoder: TextEncoder) -> np.ndarray:
     likeness = (
         encoder(concepts.nodes).astype(np.float32) @ encoder([text for text, _ in proposals]).astype(np.float32).T
     )
+    believed, said = np.exp(scored.log_probabilities), np.log(np.maximum(probability / _LEAST_PROBABILITY, 1))
     padded = [(f" {answer_key(text)} ", share) for text, share in proposals]
     columns = [
         reasoner,
         reasoner * probability.max(),
         probability > 0,
-        np.log(np.maximum(probability / _LEAST_PROBABILITY, 1)),
+        said,
         probability,
         [key == answer_key(proposals[0].text) for key in keys],
         np.sqrt(np.maximum(likeness, 0) ** 4 @ [share for _, share in proposals]),
@@ -48,6 +50,9 @@ def signals(scored: Scored, encoder: TextEncoder) -> np.ndarray:
         concepts.features[:, Feature.NAMED],
         concepts.features[:, Feature.PRIOR] == 0,
         [min(key.count(" "), 3) for key in keys],
+        believed,
+        reasoner * believed.max(),
+        said * believed.max(),
     ]
     return np.column_stack(columns).astype(np.float32)
 

@@ -20,7 +20,7 @@ class Feature(IntEnum):
     SIGHTED = auto()
     """It is taken to be what the photo shows."""
     PRIOR = auto()
-    """The answer prior's log-probability, scaled to about [0, 1]; 0 outside its vocabulary."""
+    """The answer prior's log-probability, scaled to about [0, 1]; 0 where it has no opinion."""
     ONE_HOP = auto()
     TWO_HOPS = auto()
     DEGREE = auto()

@@ -15,7 +15,7 @@ from kvqa.knowledge.segment import FORMAT, Segment
 from kvqa.knowledge.store import sweep
 
 STARTER_FILE = DATA / "starter.parquet"
-_READERS = 3
+_READERS = 4
 """Raised when a reader comes to read the same bytes differently, so that earlier imports are not used."""
 _CAPACITY = 4 << 30
 

@@ -108,7 +108,10 @@ class ConceptBuilder:
         heads, tails = (numbers[order[ids[order].searchsorted(ends)]] for ends in (edges.head, edges.tail))
         relevance = _fact_relevance(heads, tails, features, overlap(pa.array(nodes.texts, pa.string())))
         relevance = (relevance * np.exp(2 * fit[edges.relation]) + 10 * np.isin(edges.ref, leading)) * (heads != tails)
-        kept = np.argsort(-relevance, kind="stable")[: self._budget.facts]
+        # Of facts that say the same, the first stands for all.
+        _, first, same = np.unique((edges.relation << 32) + (heads << 16) + tails, True, True)
+        np.maximum.at(relevance, first[same], relevance.copy())
+        kept = first[np.argsort(-relevance[first], kind="stable")[: self._budget.facts]]
         kept = kept[relevance[kept] > 0.1]
         return ConceptGraph(
             nodes=nodes.texts,

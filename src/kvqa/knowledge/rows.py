@@ -13,6 +13,7 @@ from kvqa.graphs.facts import Fact
 from kvqa.graphs.scene import SceneGraph
 from kvqa.graphs.words import spoken, words
 from kvqa.knowledge.graph import Edges, Graph
+from kvqa.knowledge.intents import intents
 from kvqa.knowledge.linking import link
 from kvqa.models.encoders import TextEncoder
 from kvqa.models.matching import Matcher
@@ -97,6 +98,9 @@ class RowBuilder:
             tree.node("no answer", Feature.NOTHING, reason=reason),
             tree.node("what is visible", Feature.LOOK),
         )
+        naming, tree.features[look][Feature.PRIOR] = intents(self._encoder, question)
+        if shown:
+            tree.features[roots[shown[0]]][Feature.PRIOR] = naming
         matches = self._matcher(question, [e.wording for e in tree.edges], [e.statement for e in tree.edges])
         # These two hear from every row, so that they can tell whether any cell fits.
         for root in roots.values():

@@ -28,6 +28,11 @@ class EncodedGraph:
     edge_features: np.ndarray
     """[M, EDGE_FEATURES]."""
 
+    def fit(self, node: int) -> np.ndarray:
+        """[M]: for the facts at a node, how like the question their relation and their other end are."""
+        ends = self.edge_features[:, 2 * _FITS :][:, : 2 * _LIKENESSES].reshape(-1, 2, _LIKENESSES).mean(2)
+        return self.edge_features[:, :_LIKENESSES].mean(1) + np.where(self.heads == node, ends[:, 1], ends[:, 0])
+
 
 @dataclass(frozen=True)
 class Encoded:
