@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kvqa.reasoning.batch import collate
-from kvqa.reasoning.queries import KEEP, Agent, Choice, Source, base_queries
+from kvqa.reasoning.queries import KEEP, Agent, Choice, Source, base_queries, reward
 
 CHAIN = "pet IsA dog; frisbee near dog; frisbee UsedFor fun; fun near park; moon near sky"
 
@@ -55,7 +55,7 @@ def test_an_unlinked_word_starts_from_its_nearest_node(encoded, encoder):
 
 
 def test_an_agent_explores_its_dictionary_and_nothing_else(encoded, encoder):
-    agent = Agent(encoder.size, 8, 0.5)
+    agent = Agent(encoder.size, 8)
     agent.cosines.data.zero_()
     choice = agent(source(encoded("pet", CHAIN), encoder, distance=2, copies=200), explore=True)
     assert set(choice.nodes[:, 0].where(choice.nodes[:, 0] == KEEP, choice.nodes[:, 0] % 7).tolist()) == {KEEP, 0, 1, 2}
@@ -65,5 +65,5 @@ def test_eta_trades_likeness_to_the_question_for_likeness_to_the_source(encoded,
     given = source(encoded("pet", CHAIN), encoder)
     given = replace(given, base=torch.tensor([[[2.0, 0]]]), centre=torch.tensor([[0, 5.0]]))
     choice = Choice(torch.tensor([[1]]), torch.tensor([[[3.0, 4]]]), torch.zeros(1, 1))
-    rewards = [Agent(2, 2, eta).reward(given, choice, torch.tensor([0.5])).item() for eta in (0, 0.25, 1)]
+    rewards = [reward(given, choice, torch.tensor([0.5]), eta).item() for eta in (0, 0.25, 1)]
     assert rewards == pytest.approx([1.1, 1.15, 1.3])

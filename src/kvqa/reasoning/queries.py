@@ -99,9 +99,8 @@ class Agent(nn.Module):
     An untrained agent leans towards the base query.
     """
 
-    def __init__(self, size: int, width: int, eta: float) -> None:
+    def __init__(self, size: int, width: int) -> None:
         super().__init__()
-        self.eta = eta
         self.words = NodeInput(size, width, dropout=0)
         self.keep = nn.Parameter(torch.zeros(width))
         self.read = nn.Linear(size, width)
@@ -138,8 +137,9 @@ class Agent(nn.Module):
         queries = torch.where((chosen == KEEP)[..., None], source.base, graphs.texts[graphs.text[chosen]])
         return Choice(chosen, queries, torch.stack(chances, 1))
 
-    def reward(self, source: Source, choice: Choice, answer_score: Tensor) -> Tensor:
-        """[B, T]: answer score + η cos(q_t, centre) + (1 − η) cos(q_t, b_t). answer_score: [B]."""
-        like_source = cosine_similarity(choice.queries, source.centre[:, None], 2)
-        like_base = cosine_similarity(choice.queries, source.base, 2)
-        return answer_score[:, None] + self.eta * like_source + (1 - self.eta) * like_base
+
+def reward(source: Source, choice: Choice, answer_score: Tensor, eta: float) -> Tensor:
+    """[B, T]: answer score + η cos(q_t, centre) + (1 − η) cos(q_t, b_t). answer_score: [B]."""
+    like_source = cosine_similarity(choice.queries, source.centre[:, None], 2)
+    like_base = cosine_similarity(choice.queries, source.base, 2)
+    return answer_score[:, None] + eta * like_source + (1 - eta) * like_base

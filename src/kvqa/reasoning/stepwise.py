@@ -13,7 +13,7 @@ from kvqa.reasoning.base import DirectScore, Reasoner, Reasoning, Stage
 from kvqa.reasoning.batch import Batch, group_sum
 from kvqa.reasoning.joint import Joint, JointInput
 from kvqa.reasoning.memory import Memory
-from kvqa.reasoning.queries import KEEP, Agent, Choice, Source, base_queries, node_cosines
+from kvqa.reasoning.queries import KEEP, Agent, Choice, Source, base_queries, node_cosines, reward
 from kvqa.reasoning.targets import Targets
 
 AGENTS_PHASE = (0.45, 0.57)
@@ -114,8 +114,8 @@ class Stepwise(Reasoner):
         self.machine = self.build(width, steps)
         self.readout, self.direct = Readout(width, steps), DirectScore()
         self.memory = Memory(width) if attention_augmentation else None
-        etas = (eta_visual, eta_external) if query_augmentation else ()
-        self.agents = nn.ModuleList(Agent(size, _AGENT_WIDTH, eta) for eta in etas)
+        self.etas = (eta_visual, eta_external) if query_augmentation else ()
+        self.agents = nn.ModuleList(Agent(size, _AGENT_WIDTH) for _ in self.etas)
 
     def build(self, width: int, steps: int) -> nn.Module:
         """The module that takes (Joint, Asked, Memory or None) to the moves and what they retrieved, [2B, D]."""
@@ -185,8 +185,8 @@ class Stepwise(Reasoner):
 
             def rewards(choices: Sequence[Choice]) -> Tensor:
                 score = targets.expected(self._walk(batch, joint, question, choices)[0])
-                parts = zip(self.agents, sources, choices, strict=True)
-                return torch.stack([Agent.reward(agent, source, choice, score) for agent, source, choice in parts])
+                parts = zip(sources, choices, self.etas, strict=True)
+                return torch.stack([reward(source, choice, score, eta) for source, choice, eta in parts])
 
             advantage = rewards(sampled) - rewards(self._choose(sources))
         self.train(training)
