@@ -46,7 +46,7 @@ def test_an_unclosed_quote_refuses_the_file(tmp_path):
         rows_of(tmp_path, "q.csv", 'image,question\na.jpg,Who?\nb.jpg,"Red?\nc.jpg,Why?\n')
 
 
-@given(st.lists(st.text('ab é猫,"\n', min_size=1).map(lambda text: f"Q{text}?"), min_size=1, max_size=5))
+@given(st.lists(st.text('ab é猫,;\t"\n', min_size=1).map(lambda text: f"Q{text}?"), min_size=1, max_size=5))
 def test_csv_and_json_lines_give_the_same_questions(tmp_path_factory, questions):
     folder = tmp_path_factory.mktemp("questions")
     with (folder / "q.csv").open("w", newline="", encoding="utf-8") as file:

@@ -101,7 +101,7 @@ class SmolVlm:
             for row, search, _ in searches:
                 if search.live:
                     search.advance([following[row, one.slot] for one in search.live])
-                else:
+                if not search.live:
                     # An idle lane keeps its slot, so that the others are rounded the same way in any batch.
                     trees[row].add(ROOT, 0)
         for _, search, found in searches:
