@@ -105,7 +105,7 @@ class Agent(nn.Module):
         self.keep = nn.Parameter(torch.zeros(width))
         self.read = nn.Linear(size, width)
         self.state = mlp(4 * width, 2 * width, width)
-        self.cosines = nn.Parameter(torch.tensor([0.1, 0.0, 0.0]))
+        self.cosines = nn.Parameter(torch.tensor([0.02, 0.0, 0.0]))
 
     def forward(self, source: Source, explore: bool = False) -> Choice:
         """The likeliest choices or, to `explore`, a sample."""
@@ -117,7 +117,7 @@ class Agent(nn.Module):
         nodes, base = self.words(graphs), self.read(source.base)
         question, centre = self.read(source.question), self.read(source.centre)
         # The factor lets three weights travel as far as they need to in the agents' short share of the training.
-        leaning = 40 * source.cosines @ self.cosines
+        leaning = 200 * source.cosines @ self.cosines
         previous, picks, chances = torch.zeros_like(question), [], []
         for step in range(steps):
             words = torch.cat([nodes, self.keep.expand(count, -1)])

@@ -19,6 +19,10 @@ from kvqa.reasoning.targets import Targets
 AGENTS_PHASE = (0.45, 0.57)
 """The part of the training in which the agents learn and the reasoner is frozen."""
 _LEAST_ATTENTION, _AGENT_WIDTH = 1e-4, 32
+# Without a loss on the final attention, the readout learns to answer alone and the trace ends far from the answer.
+_ATTENTION_LOSS = 0.3
+# Without a reward for entropy, the agents settle on keeping every word before they have found the better ones.
+_ENTROPY = 0.05
 
 
 @dataclass(frozen=True)
@@ -122,15 +126,15 @@ class Stepwise(Reasoner):
         raise NotImplementedError
 
     def forward(self, batch: Batch) -> Reasoning:
-        return self._reason(batch, augmented=bool(self.agents))
+        return self._reason(batch, augmented=bool(self.agents))[0]
 
     def objective(self, batch: Batch, targets: Targets, progress: float) -> Tensor:
         """First the reasoner learns on base queries, then the agents learn, then the reasoner on their queries."""
         start, end = AGENTS_PHASE
         if self.agents and start <= progress < end:
             return self._reinforce(batch, targets)
-        reasoning = self._reason(batch, augmented=bool(self.agents) and progress >= end)
-        return targets.losses(reasoning.logits).mean()
+        reasoning, final = self._reason(batch, augmented=bool(self.agents) and progress >= end)
+        return (targets.losses(reasoning.logits) + _ATTENTION_LOSS * targets.losses(final)).mean()
 
     def _base(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """The base queries' places, [B, T], and embeddings, [B, T, E]."""
@@ -156,7 +160,8 @@ class Stepwise(Reasoner):
         scores = self.readout(joint, moves, flow, torch.cat([*retrieved.chunk(2), question], 1))
         return scores[len(batch.scene.owner) :] + self.direct(batch.concepts), moves
 
-    def _reason(self, batch: Batch, augmented: bool) -> Reasoning:
+    def _reason(self, batch: Batch, augmented: bool) -> tuple[Reasoning, Tensor]:
+        """The reasoning, and the logarithm of the last attention on the concept graphs."""
         with torch.no_grad():
             places, base = self._base(batch)
             kept = Choice(torch.full_like(places, KEEP), base, base.new_zeros(places.shape))
@@ -172,7 +177,8 @@ class Stepwise(Reasoner):
             queries = places[:, step], visual.nodes[:, step], external.nodes[:, step]
             trace.append(Stage(modules, *queries, (attention[:nodes], attention[nodes:]), (seen, known)))
         attended = torch.stack([stage.facts[1] for stage in trace]).sum(0)
-        return Reasoning(logits, attended, trace=() if self.training else tuple(trace))
+        final = (joint.relative(moves[-1].attention)[nodes:] + _LEAST_ATTENTION).log()
+        return Reasoning(logits, attended, trace=() if self.training else tuple(trace)), final
 
     def _reinforce(self, batch: Batch, targets: Targets) -> Tensor:
         """−Σ (R(sample) − R(greedy)) log π(sample). Only the agents get gradients."""
@@ -186,7 +192,8 @@ class Stepwise(Reasoner):
             def rewards(choices: Sequence[Choice]) -> Tensor:
                 score = targets.expected(self._walk(batch, joint, question, choices)[0])
                 parts = zip(sources, choices, self.etas, strict=True)
-                return torch.stack([reward(source, choice, score, eta) for source, choice, eta in parts])
+                earned = torch.stack([reward(source, choice, score, eta) for source, choice, eta in parts])
+                return earned - _ENTROPY * torch.stack([choice.log_probability for choice in choices])
 
             advantage = rewards(sampled) - rewards(self._choose(sources))
         self.train(training)
