@@ -31,7 +31,7 @@ def main():
     for exact in (False, True):
         observer, answers[exact] = Observer(SmolVlm(DEFAULT_MODEL, OpenVinoRuntime(DEFAULT_MODEL, exact))), []
         for question in tqdm(questions, mininterval=10):
-            prompt = replace(question_prompt(question.text), replies=1) if exact else question_prompt(question.text)
+            prompt = replace(question_prompt(question.text), replies=1)
             ((replies,),) = observer.reply([load_photo(question.photo)], [[prompt]])
             answers[exact].append(next((proposal.text for proposal in merge(replies)), ""))
     photos = [question.image for question in questions]

@@ -18,6 +18,7 @@ import openvino.opset13 as op  # noqa: E402
 __all__ = ["Layers", "compile_graph", "floats", "op", "ov"]
 
 Node = Any
+_GROUP = 64
 
 
 @cache
@@ -33,11 +34,11 @@ def compile_graph(path: Path, *, bfloat16: bool = False) -> Any:
     """An inference request for a saved graph.
 
     With `bfloat16`, that format is used where the processor has it. Otherwise activations are float32, rounded to
-    8 bits in groups of 64 wherever they meet 8-bit weights; groups keep an outlier from drowning its row.
+    8 bits in groups wherever they meet 8-bit weights; groups keep an outlier from drowning its row.
     """
     settings = {
         "INFERENCE_PRECISION_HINT": "bf16" if bfloat16 and has_bfloat16() else "f32",
-        "DYNAMIC_QUANTIZATION_GROUP_SIZE": 64,
+        "DYNAMIC_QUANTIZATION_GROUP_SIZE": _GROUP,
         "INFERENCE_NUM_THREADS": int(os.environ.get("OMP_NUM_THREADS") or 0),
         "ENABLE_CPU_PINNING": False,
     }
@@ -66,15 +67,17 @@ class Layers:
         return self._weights[name].float().numpy()
 
     def matmul(self, x: Node, weight: np.ndarray) -> Node:
-        """x·weightᵀ. Quantised weights take 8 bits, with a scale and a zero point for each output."""
+        """x·weightᵀ. Quantised weights take 8 bits, with a scale and a zero point for each group of inputs."""
         if not self._quantise:
             return op.matmul(x, floats(weight), False, True)
-        low, high = np.minimum(weight.min(1, keepdims=True), 0), np.maximum(weight.max(1, keepdims=True), 0)
+        groups = weight.reshape(len(weight), -1, _GROUP)
+        low, high = np.minimum(groups.min(2, keepdims=True), 0), np.maximum(groups.max(2, keepdims=True), 0)
         scale = np.maximum(high - low, 1e-12) / 255
         zero = np.round(-low / scale)
-        levels = np.clip(np.round(weight / scale) + zero, 0, 255)
+        levels = np.clip(np.round(groups / scale) + zero, 0, 255)
         stored, offset = (op.convert(op.constant(part.astype(np.uint8)), "f32") for part in (levels, zero))
-        return op.matmul(x, op.multiply(op.subtract(stored, offset), floats(scale)), False, True)
+        restored = op.reshape(op.multiply(op.subtract(stored, offset), floats(scale)), list(weight.shape), False)
+        return op.matmul(x, restored, False, True)
 
     def linear(self, x: Node, name: str) -> Node:
         y = self.matmul(x, self[f"{name}.weight"])

@@ -5,14 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from kvqa.models.cpu import Layers, Node, floats, join_heads, op, ov, split_heads
+from kvqa.models.cpu import Layers, Node, floats, has_bfloat16, join_heads, op, ov, split_heads
 from kvqa.models.hub import read_config
 
 
 def convert(source: Path, folder: Path, quantise: bool) -> None:
-    config = read_config(source)
-    layers = Layers(source, quantise)
-    ov.save_model(_vision(layers, config), folder / "vision.xml", compress_to_fp16=False)
+    """Where the processor has bfloat16, the vision tower is no faster in 8 bits, and keeps its own weights."""
+    config, layers, halve = read_config(source), Layers(source, quantise), quantise and has_bfloat16()
+    vision = _vision(Layers(source, False) if halve else layers, config)
+    ov.save_model(vision, folder / "vision.xml", compress_to_fp16=halve)
     ov.save_model(_language(layers, config["text_config"]), folder / "language.xml", compress_to_fp16=False)
     np.save(folder / "tokens.npy", layers["model.text_model.embed_tokens.weight"].astype(np.float16))
 

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 import torch
 
-from kvqa.models.cpu import compile_graph, ov
+from kvqa.models.cpu import compile_graph, has_bfloat16, ov
 from kvqa.models.devices import precision
 from kvqa.models.hub import converted, fetch, read_config
 from kvqa.models.smolvlm.convert import convert
@@ -44,7 +44,9 @@ class OpenVinoRuntime:
     pads_cheaply = False
 
     def __init__(self, model: str, exact: bool = False) -> None:
-        self.name = "openvino-float32-1" if exact else "openvino-int8-1"
+        self.name = (
+            "openvino-float32-1" if exact else "openvino-int8-bfloat16-1" if has_bfloat16() else "openvino-int8-only-1"
+        )
         self._exact = exact
         self._folder = converted(model, self.name, partial(convert, quantise=not exact))
         self._tokens = np.load(self._folder / "tokens.npy", mmap_mode="r")
