@@ -16,6 +16,8 @@ from kvqa.graphs.words import answer_key, words
 from kvqa.models.encoders import TextEncoder
 
 _MOST_CANDIDATES = 5
+# A cell is given only when it is this many times as likely as "no answer": a wrong value costs more than none.
+_CAUTION = 3
 
 
 def _candidates(scores: Sequence[tuple[str, float]]) -> tuple[Candidate, ...]:
@@ -98,6 +100,7 @@ def table_answer(suppositions: Sequence[tuple[Sighting, Scored]], otherwise: Ans
                 own[key] += probability
                 mass[key] += sighting.probability * probability
                 backing[key].append((sighting.probability * probability, scored, node))
+        own[Feature.NOTHING] *= _CAUTION
         favourites.append(max(own, key=own.__getitem__))
     # When the likeliest thing has no answer, its lookalikes do not lend it theirs.
     declined = favourites[0] is Feature.NOTHING and suppositions[0][0].name
