@@ -22,13 +22,14 @@ from kvqa.decision.drawing import render_page
 from kvqa.evaluation.folder import read_run
 from kvqa.evaluation.running import Task, evaluate
 from kvqa.graphs.scene import RELATIONS
-from kvqa.knowledge.base import Knowledge
+from kvqa.knowledge.base import Graph, Knowledge
 from kvqa.models.encoders import DEFAULT_ENCODER
 from kvqa.models.vision import DEFAULT_MODEL, TUNED_MODELS, load_vision_model
 from kvqa.perception.photos import read_photo
 from kvqa.perception.proposals import merge, question_prompt
 from kvqa.reasoning.checkpoint import REASONERS, Checkpoint
 from kvqa.training.course import Course
+from kvqa.training.generated import generate_negations
 from kvqa.training.lessons import from_photos, from_scenes, perceiver
 from kvqa.training.loop import Schedule
 
@@ -236,6 +237,21 @@ def gallery(lab):
                 (lab.out / f"case-{question.id}-{name}.html").write_text(page, encoding="utf-8")
             cells = [hops, question.text, next(iter(question.answers)), *(each.answer for each in answers.values())]
             print(f"| {' | '.join(cells)} | case-{question.id}-with.html |")
+
+
+@experiment
+def negation(lab):
+    """The shipped reasoners on 200 questions and their negations, over generated graphs that no training used."""
+    pairs = generate_negations(200, 1, "dev")
+    for kind in REASONERS:
+        checkpoint, right, same = Checkpoint.load(kind), [], []
+        for pair in pairs:
+            answerer = Answerer(Knowledge(tables=Graph.from_facts(pair[0].facts, "generated")), checkpoint)
+            answers = [answerer.ask(one.scene, one.question).answer for one in pair]
+            right.append(all(answer in one.answers for answer, one in zip(answers, pair, strict=True)))
+            same.append(answers[0] == answers[1])
+        ids = [pair[0].id for pair in pairs]
+        print(f"| {kind} | both right {interval(right, ids)} | same answer {interval(same, ids)} |", flush=True)
 
 
 @experiment

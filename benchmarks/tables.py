@@ -7,6 +7,7 @@ python benchmarks/tables.py DATA scale     # 81, 10,000 and a million entities
 
 import argparse
 import csv
+import gzip
 import json
 import random
 import statistics
@@ -22,7 +23,7 @@ from kvqa.datasets import open_benchmark
 from kvqa.evaluation.running import Task, evaluate
 from kvqa.evaluation.wording import summary_text
 from kvqa.knowledge.base import Knowledge
-from kvqa.perception.recorded import read_scenes
+from kvqa.perception.recorded import image_key
 from kvqa.reasoning.checkpoint import Checkpoint, build_reasoner
 
 HERE = Path(__file__).parent
@@ -62,12 +63,14 @@ def report(title, answerer, questions, out, limit=None):
 
 def park(data, out):
     tables = [HERE / "park" / "register.csv", HERE / "park" / "links.csv"]
-    scenes = read_scenes(data / "scenes" / "okvqa-train.jsonl.gz")
-    questions = open_benchmark("okvqa", data / "okvqa").questions("train", data / "coco")
-    subjects = {each.photo: scenes[each.image].entities[:1] for each in questions if each.photo}
+    subjects = {}
+    for scene in map(json.loads, gzip.open(data / "scenes" / "okvqa-train.jsonl.gz")):
+        photo = data / "coco" / f"{image_key(scene['image'])}.jpg"
+        if photo.exists() and (first := scene["objects"][:1]) and first[0].get("score", 0) >= 0.7:
+            subjects[photo] = first[0]["name"].split()
     shown = []
     for row in csv.DictReader(tables[0].read_text().splitlines()):
-        photos = [photo for photo, first in subjects.items() if row["type"] in " ".join(first).split()][:4]
+        photos = [photo for photo, names in subjects.items() if row["type"] in names][:4]
         shown += [(photo, row["name"]) for photo in photos] * 4
     report(
         "park",

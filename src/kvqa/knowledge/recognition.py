@@ -29,9 +29,11 @@ SMALL = 300
 
 _MOST_ENTITIES, _LEAST_PROBABILITY = 4, 0.01
 _FOUND_BY_SCENE, _FOUND_BY_QUESTION, _FOUND_BY_LIKENESS, _NOUNS_SEARCHED = 20, 4, 32, 3
-# How often the thing is there after all, when the scene names it (or, with no photo, its kind) and nothing else fits.
+# How often the thing is there after all, when the scene names it (or its kind) and nothing else fits.
 _TRUST_IN_A_NAME, _TRUST_IN_A_KIND = 0.9, 0.7
 _ODDS_OF_NOTHING_UNSEEN = 20.0
+# Log odds against a value of other rows that has no photo: an elephant is not a picture of Kenya.
+_ONLY_REFERRED_TO = 4.0
 
 
 class Recogniser:
@@ -60,8 +62,10 @@ class Recogniser:
 
         # A small thing, like a spoon beside a cup, hardly shows in the vector of the whole photo.
         vouched, trust = np.flatnonzero([cues.names(portrait) for portrait in portraits]), _TRUST_IN_A_NAME
-        if photo is None and not len(vouched):
-            vouched, trust = np.flatnonzero([cues.suggests(portrait) for portrait in portraits]), _TRUST_IN_A_KIND
+        if not len(vouched):
+            # With no photos to compare, a horse is as like the table's horse as anything can be.
+            alike = [cues.suggests(portrait) and not (photo and portrait.photos) for portrait in portraits]
+            vouched, trust = np.flatnonzero(alike), _TRUST_IN_A_KIND
         if len(vouched):
             total = sum(chances[place] for place in vouched)
             for place in vouched:
@@ -99,6 +103,7 @@ class Recogniser:
         portraits = self._portray(gallery.ids[close])
         listed = rivals().among(phrase for portrait in portraits for phrase in portrait.phrases)
         by_name[close] += [cues.log_odds(portrait) for portrait in portraits]
+        by_name[np.setdiff1d(np.flatnonzero(gallery.mentions), gallery.pictured)] -= _ONLY_REFERRED_TO
         chances = probabilities(by_name, by_photo, likeness.best_rivals(listed), Weights())
         return portraits, chances[np.append(close, -1)]
 

@@ -51,15 +51,19 @@ def load_encoder(
     return lambda *arrays: request.infer(arrays)[0].astype(np.float32)
 
 
-def _mean_of_tokens(model: Any, tokens: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
-    states = model(input_ids=tokens, attention_mask=mask).last_hidden_state
-    return torch.nn.functional.normalize((states * mask[..., None]).sum(1).float(), dim=-1)
+def _means_of_texts(model: Any, tokens: torch.Tensor, positions: torch.Tensor, owners: torch.Tensor) -> torch.Tensor:
+    """Each row holds several texts that cannot see each other. Every token gets its text's unit vector."""
+    together = (owners[:, :, None] == owners[:, None]).to(model.dtype)
+    # RoBERTa and its kin count positions from their padding token.
+    positions = positions + getattr(model.embeddings, "padding_idx", -1) + 1
+    states = model(input_ids=tokens, attention_mask=(together[:, None] - 1) * 1e4, position_ids=positions)
+    return torch.nn.functional.normalize((together @ states.last_hidden_state).float(), dim=-1)
 
 
 class TextEncoder:
     """Unit vectors of texts: the mean of a BERT-like model's last layer. Each text is embedded once, on demand."""
 
-    _MOST_TOKENS, _TOKENS_A_CALL, _REMEMBERED = 64, 1024, 100_000
+    _ROW, _ROWS_A_CALL, _REMEMBERED = 64, 16, 100_000
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -69,13 +73,13 @@ class TextEncoder:
     def _tokenizer(self) -> Tokenizer:
         tokenizer = Tokenizer.from_file(str(fetch(self.name) / "tokenizer.json"))
         tokenizer.no_padding()
-        tokenizer.enable_truncation(self._MOST_TOKENS)
+        tokenizer.enable_truncation(self._ROW)
         return tokenizer
 
     @cached_property
     def _run(self) -> Callable[..., np.ndarray]:
-        tokens = np.full((2, 5), 100)
-        return load_encoder(self.name, "mean", _mean_of_tokens, [tokens, np.tri(2, 5, 3, dtype=np.int64)])
+        owners = np.tri(2, 5, 3, dtype=np.int64)
+        return load_encoder(self.name, "packed", _means_of_texts, [owners + 100, owners, owners])
 
     @cached_property
     def size(self) -> int:
@@ -95,23 +99,21 @@ class TextEncoder:
         return np.array([found[text] for text in texts]) if texts else np.zeros((0, self.size), np.float16)
 
     def _embed(self, texts: list[str]) -> list[np.ndarray]:
-        """Texts of like length run together, so that little is spent on padding."""
-        encoded = [encoding.ids for encoding in self._tokenizer.encode_batch_fast(texts)]
-        groups: list[list[int]] = [[]]
-        for index in sorted(range(len(texts)), key=lambda index: len(encoded[index])):
-            padding = sum(len(encoded[index]) - len(encoded[other]) for other in groups[-1])
-            if padding > 64 or len(groups[-1]) * len(encoded[index]) > self._TOKENS_A_CALL:
-                groups.append([])
-            groups[-1].append(index)
-        vectors = {}
-        for group in groups:
-            lengths = np.array([len(encoded[index]) for index in group])
-            mask = np.arange(lengths.max()) < lengths[:, None]
-            tokens = np.ones(mask.shape, np.int64)
-            tokens[mask] = np.concatenate([encoded[index] for index in group])
-            rows = self._run(tokens, mask.astype(np.int64))
-            vectors.update({index: row.astype(np.float16) for index, row in zip(group, rows, strict=True)})
-        return [vectors[index] for index in range(len(texts))]
+        """Texts are packed into rows of one length: little padding, and few shapes to build kernels for."""
+        slots: list[tuple[int, int, int]] = []
+        starts = []
+        for owner, encoding in enumerate(self._tokenizer.encode_batch_fast(texts)):
+            if len(encoding) > (room := -len(slots) % self._ROW):
+                slots += [(1, 0, -1)] * room
+            starts.append(len(slots))
+            slots += [(token, position, owner) for position, token in enumerate(encoding.ids)]
+        slots += [(1, 0, -1)] * (-len(slots) % self._ROW)
+        inputs, wanted, vectors = np.array(slots).T.reshape(3, -1, self._ROW), np.array(starts), []
+        for first in range(0, inputs.shape[1], self._ROWS_A_CALL):
+            states = np.concatenate(self._run(*map(np.ascontiguousarray, inputs[:, first : first + self._ROWS_A_CALL])))
+            places = wanted - first * self._ROW
+            vectors += [states[place].astype(np.float16) for place in places[(places >= 0) & (places < len(states))]]
+        return vectors
 
 
 @cache

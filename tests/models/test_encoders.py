@@ -1,0 +1,19 @@
+import numpy as np
+import pytest
+import torch
+from transformers import AutoModel, AutoTokenizer
+
+from kvqa.models.encoders import DEFAULT_ENCODER, TextEncoder
+from kvqa.models.hub import fetch
+from kvqa.models.matching import PARAPHRASE_MODEL
+
+
+@pytest.mark.parametrize("name", [DEFAULT_ENCODER, PARAPHRASE_MODEL])
+def test_packed_texts_get_the_vectors_that_transformers_gives_them_alone(name):
+    checked = ["cat", "", "Where was this teapot made?", "very " * 100]
+    vectors = TextEncoder(name)([*(f"filler number {n}" for n in range(230)), *checked])[-4:].astype(np.float32)
+    tokenizer, model = AutoTokenizer.from_pretrained(fetch(name)), AutoModel.from_pretrained(fetch(name))
+    for text, vector in zip(checked, vectors, strict=True):
+        with torch.no_grad():
+            mean = model(**tokenizer(text, return_tensors="pt", truncation=True, max_length=64))[0][0].mean(0)
+        assert vector @ (mean / mean.norm()).numpy() > 0.998
