@@ -1,11 +1,12 @@
 """The command line: start-up, a whole `kvqa ask`, and `kvqa batch` against asking one by one.
 
-python benchmarks/commands.py PHOTOS [--count 500]
+python benchmarks/commands.py DATA [--count 515]
+
+The questions are those of OK-VQA val that have a photo.
 """
 
 import argparse
 import json
-import random
 import statistics
 import subprocess
 import sys
@@ -15,8 +16,9 @@ from pathlib import Path
 import psutil
 from scratch import empty_caches
 
+from kvqa.datasets import open_benchmark
+
 KVQA = Path(sys.executable).with_name("kvqa")
-QUESTIONS = ["What is this used for?", "Where would you find this?", "What time of year is it?", "Who uses this?"]
 FIRST = 48
 
 
@@ -37,14 +39,15 @@ def watch(*arguments, rows=None):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("photos", type=Path)
-    parser.add_argument("--count", type=int, default=500)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--count", type=int, default=515)
     arguments = parser.parse_args()
-    photos = random.Random(4).sample(sorted(arguments.photos.absolute().glob("*.jpg")), arguments.count + 6)
-    asked = [{"image": str(photo), "question": QUESTIONS[n % 4]} for n, photo in enumerate(photos[6:])]
+    questions = open_benchmark("okvqa", arguments.data / "okvqa").questions("val", arguments.data.absolute() / "coco")
+    shown = [{"image": str(each.photo), "question": each.text} for each in questions if each.photo]
+    asked = shown[: arguments.count]
     with empty_caches():
         print(f"--help: {statistics.median(watch('--help')[-1][0] for _ in range(5)):.2f} s")
-        runs = [watch("ask", photo, QUESTIONS[0])[-1] for photo in photos[:6]][1:]
+        runs = [watch("ask", *row.values())[-1] for row in shown[:6]][1:]
         print(
             f"ask: {statistics.median(run[0] for run in runs):.2f} s, {max(run[1] for run in runs):.2f} GB", flush=True
         )
@@ -54,10 +57,10 @@ def main():
         from kvqa import Answerer
 
         answerer = Answerer()
-        answerer.ask(photos[0], QUESTIONS[0])
+        answerer.ask(*shown[-1].values())
         started = time.perf_counter()
-        for row in asked[-24:]:
-            answerer.ask(row["image"], row["question"])
+        for row in asked[:24]:
+            answerer.ask(*row.values())
         single = 24 / (time.perf_counter() - started)
     with empty_caches() as folder:
         (folder / "q.jsonl").write_text("\n".join(map(json.dumps, asked)))

@@ -113,13 +113,19 @@ def second_model(lab):
 
 
 @experiment
-def scenes(lab, kinds=tuple(REASONERS)):
-    """Tables 3 and 7: the shipped reasoners with no vision model, on all of OK-VQA val; their size and time."""
+def scenes(lab, kinds=("mail",)):
+    """Tables 3 and 7: the shipped MAIL with no vision model, on all of OK-VQA val; their size and time."""
     for kind in kinds:
         task = Task("okvqa", lab.data / "okvqa", scenes=lab.scene_files)
         summary, rows = run(lab, f"scenes-{kind}", Answerer([lab.part], kind), task)
         size = sum(weights.numel() for weights in Checkpoint.load(kind).reasoner.parameters())
         row(f"{kind}: {size:,} parameters, {summary['seconds_per_question']} s a question", rows)
+
+
+@experiment
+def scenes_stepwise(lab):
+    """The same for the shipped NSM and XNM."""
+    scenes(lab, STEPWISE)
 
 
 @experiment

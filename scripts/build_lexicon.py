@@ -46,7 +46,7 @@ def main():
             if part == "n":
                 common = [offset for offset in rest[-int(senses) :] if nouns[offset][4].islower() or senses == "1"]
                 files = [int(nouns[offset][1]) for offset in common]
-                kind = "P" if files[:1] == [PERSON] else "T" if THINGS & set(files[:4]) else "n"
+                kind = "P" if files[:1] == [PERSON] and "_" not in word else "T" if THINGS & set(files[:4]) else "n"
                 kind += "M" if files[:1] == [ARTIFACT] else ""
                 kind += "C" if clothes & set(common[:2]) else ""
             if re.fullmatch(r"[a-z-]+", word) or (kind[0] == "T" and re.fullmatch(r"[a-z]+_[a-z]+", word)):

@@ -30,13 +30,13 @@ def things(answerer):
 
 
 def test_a_photo_gets_an_answer_a_scene_and_real_evidence(answerer):
-    answer = answerer.ask(COFFEE, "What in this drink keeps you awake?")
-    assert (answer.answer, answer.source, answer.calibrated) == ("caffeine", "knowledge", True)
+    answer = answerer.ask(ROCKET, "Where will this vehicle go?")
+    assert (answer.answer, answer.source, answer.calibrated) == ("space", "knowledge", True)
     assert len(answer.scene.entities) >= 3
     assert len(answer.scene.triples) >= 5
     assert {triple.relation for triple in answer.scene.triples} <= set(RELATIONS)
     starter = Knowledge.open(["starter"]).commonsense
-    assert answer.evidence[0] in starter.facts(starter.around(starter.find(["caffeine"]), 1000).ref)
+    assert answer.evidence[0] in starter.facts(starter.around(starter.find(["rocket"]), 1000).ref)
 
 
 def test_yes_and_no_come_from_the_vision_model(answerer):

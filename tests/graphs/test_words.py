@@ -7,7 +7,16 @@ from kvqa.graphs.words import answer_key, is_negated, lemma, spoken
 
 @pytest.mark.parametrize(
     ("word", "expected"),
-    [("ponies", "pony"), ("men", "man"), ("racing", "race"), ("running", "run"), ("grass", "grass"), ("left", "left")],
+    [
+        ("ponies", "pony"),
+        ("men", "man"),
+        ("racing", "race"),
+        ("swinging", "swing"),
+        ("hoping", "hope"),
+        ("running", "run"),
+        ("grass", "grass"),
+        ("left", "left"),
+    ],
 )
 def test_lemma(word, expected):
     assert lemma(word) == expected

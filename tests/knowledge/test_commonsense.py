@@ -56,10 +56,18 @@ def test_every_fvqa_fact_can_be_cited(write):
     graph = Knowledge.open([write("facts.json", json.dumps(content, indent=1))]).commonsense
     found = graph.facts(graph.between(graph.find(["cat", "pet"])).ref)
     assert [(fact.head, fact.relation, fact.origin) for fact in found] == [
-        ("A cat", "IsA", "facts.json:kb/1"),
+        ("cat", "IsA", "facts.json:kb/1"),
         ("cat", "IsA", "facts.json:kb/2"),
         ("cat", "RelatedTo", "facts.json:kb/3"),
     ]
+
+
+def test_an_fvqa_fact_is_found_by_its_label_and_shown_in_its_sentences_words(write):
+    fact = {"e1_label": "lipstick", "r": "UsedFor", "e2_label": "color lip"}
+    fact["surface"] = "For [[coloring the lips]] you use [[a lipstick]]"
+    graph = Knowledge.open([write("facts.json", json.dumps({"kb/1": fact}))]).commonsense
+    (found,) = graph.facts(graph.around(graph.find(["color lip"]), 9).ref)
+    assert (found.head, found.tail) == ("lipstick", "coloring the lips")
 
 
 @pytest.mark.parametrize("text", ["Wetbacks", "a coon", "dirty_wetback", "White-Trash party"])

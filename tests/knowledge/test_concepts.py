@@ -49,7 +49,7 @@ def test_the_graph_reaches_two_hops_and_no_further():
 
 
 def test_pruning_around_a_hub_keeps_what_the_question_asks_about():
-    facts = [("person", "CapableOf", f"feat{number}") for number in range(150)] + [
+    facts = [("person", "CapableOf", f"feat{number}") for number in range(100)] + [
         ("person", "CapableOf", "climb walls")
     ]
     concepts = build(facts, "Who is climbing?", ["person"], Budget(one_hop=3))

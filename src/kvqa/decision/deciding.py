@@ -16,8 +16,8 @@ from kvqa.graphs.words import answer_key, words
 from kvqa.models.encoders import TextEncoder
 
 _MOST_CANDIDATES = 5
-# A cell is given only when it is this many times as likely as "no answer": a wrong value costs more than none.
-_CAUTION = 3
+# Some answer must be this many times as likely as none: a wrong value costs more than no value.
+_CAUTION = 2
 
 
 def _candidates(scores: Sequence[tuple[str, float]]) -> tuple[Candidate, ...]:
@@ -90,21 +90,19 @@ def table_answer(suppositions: Sequence[tuple[Sighting, Scored]], otherwise: Ans
     wanted = {answer_key(choice) for choice in choices}
     mass: dict[str | Feature, float] = defaultdict(float)
     backing: dict[str | Feature, list[tuple[float, Scored, int]]] = defaultdict(list)
-    favourites = []
     for sighting, scored in suppositions:
-        concepts, own = scored.graphs.concepts, defaultdict[str | Feature, float](float)
+        concepts = scored.graphs.concepts
         for node, probability in enumerate(np.exp(scored.log_probabilities).tolist()):
             special = [kind for kind in (Feature.NOTHING, Feature.LOOK) if concepts.features[node, kind]]
             key: str | Feature = special[0] if special else concepts.nodes[node]
             if special or not wanted or answer_key(concepts.nodes[node]) in wanted:
-                own[key] += probability
                 mass[key] += sighting.probability * probability
                 backing[key].append((sighting.probability * probability, scored, node))
-        own[Feature.NOTHING] *= _CAUTION
-        favourites.append(max(own, key=own.__getitem__))
-    # When the likeliest thing has no answer, its lookalikes do not lend it theirs.
-    declined = favourites[0] is Feature.NOTHING and suppositions[0][0].name
-    best = Feature.NOTHING if declined else max(mass, key=mass.__getitem__)
+    # The likeliest thing decides whether there is an answer: its lookalikes do not lend it theirs.
+    first = suppositions[0][1]
+    own = {key: sum(share for share, scored, _ in found if scored is first) for key, found in backing.items()}
+    declined = _CAUTION * own.pop(Feature.NOTHING) > sum(own.values())
+    best = Feature.NOTHING if declined else max(own, key=mass.__getitem__)
     support = sorted(backing[best], key=lambda each: -each[0])
     _, scored, node = support[0]
     concepts = scored.graphs.concepts

@@ -43,7 +43,9 @@ def lemma(word: str) -> str:
     """The singular of a noun, or the base form of a verb."""
     if irregular := _lexicon().get(word, "").partition("\t")[2]:
         return irregular
-    for endings, wanted in ((_NOUN_ENDINGS, set("PTnv")), (_VERB_ENDINGS, {"v"})):
+    # "Hoping" is hope and not hop, but "swinging" is swing and not swinge.
+    verb_endings = _VERB_ENDINGS[::-1] if re.search("[^aeiou]{2}(ing|ed)$", word) else _VERB_ENDINGS
+    for endings, wanted in ((_NOUN_ENDINGS, set("PTnv")), (verb_endings, {"v"})):
         for ending, replacement in endings:
             base = word.removesuffix(ending) + replacement
             if word.endswith(ending) and len(base) > 2 and not word.endswith("ss") and wanted & set(classes(base)):

@@ -56,8 +56,10 @@ def _as_written(text: str) -> list[tuple[int, int, str]]:
     pieces = text.split()
     ends = [0, *accumulate(len(words(piece)) for piece in pieces)]
     runs = [(start, stop) for stop in range(len(pieces) + 1) for start in range(max(stop - _LONGEST, 0), stop - 1)]
+    written = [(start, stop, " ".join(pieces[start:stop])) for start, stop in runs]
     return [
-        (ends[start], ends[stop], " ".join(pieces[start:stop]).strip("?!.,;:\"“”'").removesuffix("'s"))
-        for start, stop in runs
-        if set(words(" ".join(pieces[start:stop]))) - STOP_WORDS
+        (ends[start], ends[stop], form)
+        for start, stop, run in written
+        if set(words(run)) - STOP_WORDS
+        for form in dict.fromkeys([run.strip("?!,;:\"“”'"), run.strip("?!.,;:\"“”'").removesuffix("'s")])
     ]
