@@ -59,7 +59,9 @@ class LlamaCpp:
         from gguf import convert
         from llama_cpp import mtmd_cpp
 
-        self.api, self.mtmd = llama_cpp, mtmd_cpp
+        self.api, self.mtmd, self.one_tile = llama_cpp, mtmd_cpp, one_tile
+        self.silence = llama_cpp.llama_log_callback(lambda *_: None)
+        mtmd_cpp.mtmd_helper_log_set(self.silence, None)
         files = convert(one_tile=one_tile)
         self.llama = llama_cpp.Llama(
             str(files.model), n_ctx=2048, n_threads=THREADS, n_threads_batch=THREADS, flash_attn=True, verbose=False
@@ -81,10 +83,13 @@ class LlamaCpp:
         text.text_len, text.add_special, text.parse_special = len(text.text), False, True
         end = self.api.llama_pos(0)
         failed = mtmd.mtmd_tokenize(self.vision, chunks, ctypes.byref(text), (mtmd.mtmd_bitmap_p_ctypes * 1)(bitmap), 1)
-        if failed or mtmd.mtmd_helper_eval_chunks(
-            self.vision, self.llama.ctx, chunks, 0, 0, 512, True, ctypes.byref(end)
-        ):
-            raise RuntimeError(f"llama.cpp could not read {photo}")
+        count = mtmd.mtmd_input_chunks_size(chunks)
+        # It cuts a slice even from a photo of one tile. The overview is the last image, between the last two texts.
+        for at in (0, count - 2, count - 1) if self.one_tile else range(count):
+            chunk, last = mtmd.mtmd_input_chunks_get(chunks, at), at == count - 1
+            arguments = self.vision, self.llama.ctx, chunk, end.value, 0, 512, last, ctypes.byref(end)
+            if failed or mtmd.mtmd_helper_eval_chunk_single(*arguments):
+                raise RuntimeError(f"llama.cpp could not read {photo}")
         mtmd.mtmd_input_chunks_free(chunks)
         mtmd.mtmd_bitmap_free(bitmap)
         self.prefix = self.position = end.value

@@ -1,6 +1,7 @@
 """`kvqa ask`."""
 
 import csv
+import gc
 import json
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,10 @@ def ask(photo: Path, question: str, choices: str, html: Path | None, as_json: bo
 
     loaded = load_photo(photo)
 
+    # One question makes little garbage, and looking for it among PyTorch's objects takes a second of the run.
+    gc.disable()
+    click.get_current_context().call_on_close(gc.enable)
+    click.get_current_context().call_on_close(gc.freeze)
     from kvqa.answerer import Answerer
 
     listed = [choice for row in csv.reader(choices.splitlines(), skipinitialspace=True) for choice in row]

@@ -12,6 +12,7 @@ from kvqa.knowledge.base import Knowledge, is_slur
 from kvqa.knowledge.concepts import ConceptBuilder
 from kvqa.knowledge.recognition import Recogniser
 from kvqa.knowledge.rows import RowBuilder
+from kvqa.models.devices import small_work
 from kvqa.models.encoders import text_encoder
 from kvqa.models.matching import matcher
 from kvqa.perception.photos import Photo
@@ -37,6 +38,7 @@ class Judge:
     def score(self, graphs: CoupledGraphs) -> Scored:
         return score(self._checkpoint.reasoner, self.encoder, graphs)
 
+    @small_work()
     def score_open(
         self, question: str, scene: SceneGraph, proposals: Sequence[Proposal] = (), choices: Sequence[str] = ()
     ) -> Scored:
@@ -45,6 +47,7 @@ class Judge:
         concepts = self._concepts.build(question, scene, choices or [proposal.text for proposal in kept])
         return self.score(CoupledGraphs(question, scene, concepts, kept))
 
+    @small_work()
     def answer(
         self,
         photo: Photo | None,

@@ -1,9 +1,12 @@
 """Choosing between the CPU and a GPU."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 
 import torch
+from threadpoolctl import ThreadpoolController
 
 from kvqa.models.cpu import has_bfloat16
 
@@ -24,3 +27,18 @@ def training_precision() -> torch.autocast:
     kind = torch.device(device()).type
     fast = has_bfloat16() if kind == "cpu" else precision(device()) == torch.bfloat16
     return torch.autocast(kind, torch.bfloat16, enabled=fast)
+
+
+_pools = cache(ThreadpoolController)
+
+
+@contextmanager
+def small_work() -> Iterator[None]:
+    """Keep PyTorch and numpy to one thread. After a small product, their idle threads spin on OpenVINO's cores."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        with _pools().limit(limits=1, user_api="blas"):
+            yield
+    finally:
+        torch.set_num_threads(threads)

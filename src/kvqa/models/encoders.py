@@ -1,14 +1,13 @@
 """Pretrained encoders of text and images, on the GPU through PyTorch or on the CPU through OpenVINO."""
 
 import warnings
-from collections.abc import Callable, MutableMapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from cachetools import LRUCache
 from tokenizers import Tokenizer
 
 from kvqa.models.cpu import compile_graph, ov
@@ -63,11 +62,12 @@ def _means_of_texts(model: Any, tokens: torch.Tensor, positions: torch.Tensor, o
 class TextEncoder:
     """Unit vectors of texts: the mean of a BERT-like model's last layer. Each text is embedded once, on demand."""
 
-    _ROW, _ROWS_A_CALL, _REMEMBERED = 64, 16, 100_000
+    _ROW, _ROWS_A_CALL = 64, 16
 
     def __init__(self, name: str) -> None:
         self.name = name
-        self._vectors: MutableMapping[str, np.ndarray] = LRUCache(self._REMEMBERED)
+        self._vectors: dict[str, np.ndarray] = {}
+        self._capacity: float = 100_000
 
     @cached_property
     def _tokenizer(self) -> Tokenizer:
@@ -87,13 +87,15 @@ class TextEncoder:
 
     def remember_all(self) -> None:
         """Lift the cap on what is remembered, for training, which meets the same texts in every epoch."""
-        self._vectors = dict(self._vectors)
+        self._capacity = float("inf")
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
         """[len(texts), size], float16."""
         found = {text: self._vectors.get(text) for text in texts}
         if missing := [text for text, vector in found.items() if vector is None]:
             fresh = dict(zip(missing, self._embed(missing), strict=True))
+            if len(self._vectors) > self._capacity:
+                self._vectors.clear()
             self._vectors.update(fresh)
             found.update(fresh)
         return np.array([found[text] for text in texts]) if texts else np.zeros((0, self.size), np.float16)

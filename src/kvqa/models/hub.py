@@ -20,12 +20,12 @@ def fetch(name: str) -> Path:
     """The folder of a local or Hugging Face model. It is downloaded once, and the network is not touched again."""
     if Path(name).is_dir():
         return Path(name)
-    from huggingface_hub import constants, snapshot_download
-
-    constants.HF_HUB_DISABLE_TELEMETRY = True
     done = model_folder(name) / "snapshot"
     if done.exists() and (Path(done.read_text()) / "config.json").exists():
         return Path(done.read_text())
+    from huggingface_hub import constants, snapshot_download
+
+    constants.HF_HUB_DISABLE_TELEMETRY = True
     try:
         folder = snapshot_download(name, allow_patterns=_FILES, ignore_patterns=["onnx/*", "openvino/*"])
     except Exception as error:

@@ -18,6 +18,7 @@ from kvqa.knowledge.concepts import ConceptBuilder
 from kvqa.knowledge.prior import AnswerPrior, prior_input
 from kvqa.knowledge.recognition import Recogniser
 from kvqa.knowledge.rows import RowBuilder
+from kvqa.models.devices import small_work
 from kvqa.models.encoders import DEFAULT_ENCODER, TextEncoder, text_encoder
 from kvqa.models.matching import matcher
 from kvqa.perception.photos import load_photo
@@ -70,6 +71,7 @@ class Course:
         encoder.remember_all()
         return cls(encoder, checkpoint.prior, list(checkpoint.trained_on))
 
+    @small_work()
     def add_open(self, lessons: Sequence[Lesson], graph: Graph) -> None:
         builders = [ConceptBuilder(graph, self.prior.member(fold), self.encoder) for fold in range(FOLDS)]
         self.trained_on += [lesson.question.uid for lesson in lessons]
@@ -90,6 +92,7 @@ class Course:
                 example = row_example(graphs, self.encoder, (), visible=True)
             self.examples.append(example)
 
+    @small_work()
     def generated(self, tables: int, negations: int, split: Split = "train") -> list[Example]:
         """Questions over small invented graphs. Half the negation pairs are read as tables, half as commonsense."""
         pairs = generate_negations(negations, 0, split)

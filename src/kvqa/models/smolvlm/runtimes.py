@@ -1,6 +1,7 @@
 """The two runtimes under SmolVLM's decoding: OpenVINO on a CPU, PyTorch on a GPU."""
 
 from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cached_property, partial
 from typing import Any, Protocol
 
@@ -58,10 +59,15 @@ class OpenVinoRuntime:
         return compile_graph(self._folder / "vision.xml", bfloat16=not self._exact)
 
     @cached_property
+    def _compiling(self) -> Future[Any]:
+        return ThreadPoolExecutor(1).submit(compile_graph, self._folder / "language.xml")
+
+    @property
     def _language(self) -> Any:
-        return compile_graph(self._folder / "language.xml")
+        return self._compiling.result()
 
     def encode(self, pixels: np.ndarray) -> np.ndarray:
+        self._compiling.done()  # The language model compiles while the first photo is encoded.
         return np.concatenate([self._vision.infer([one[None]])[0] for one in pixels])
 
     def embed(self, tokens: np.ndarray) -> np.ndarray:
