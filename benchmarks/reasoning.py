@@ -27,7 +27,9 @@ from kvqa.reasoning.checkpoint import REASONERS
 
 def tenfold(part, target):
     texts = pa.csv.ConvertOptions(column_types=dict.fromkeys(("head", "tail"), pa.string()))
-    table = pa.csv.read_csv(part, parse_options=pa.csv.ParseOptions(delimiter="\t", quote_char=False), convert_options=texts)
+    table = pa.csv.read_csv(
+        part, parse_options=pa.csv.ParseOptions(delimiter="\t", quote_char=False), convert_options=texts
+    )
     random, copies = np.random.default_rng(0), [table]
     for copy in range(9):
         tails = table["tail"].take(random.permutation(len(table)))

@@ -66,7 +66,7 @@ def park(data, out):
     subjects = {}
     for scene in map(json.loads, gzip.decompress((data / "scenes" / "okvqa-train.jsonl.gz").read_bytes()).splitlines()):
         photo = data / "coco" / f"{image_key(scene['image'])}.jpg"
-        if photo.exists() and (first := scene["objects"][:1]) and first[0].get("score", 0) >= 0.55:
+        if photo.exists() and (first := scene["objects"][:1]) and first[0].get("score", 0) >= 0.7:
             subjects[photo] = first[0]["name"].split()
     shown = []
     for row in csv.DictReader(tables[0].read_text().splitlines()):

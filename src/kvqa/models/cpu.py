@@ -11,6 +11,8 @@ import numpy as np
 
 # Importing OpenVINO reports to its makers, unless this package is missing.
 sys.modules.setdefault("openvino_telemetry", None)  # type: ignore[arg-type]
+# oneDNN keeps a thousand kernels of its own, most of a gigabyte, for shapes that decoding seldom meets again.
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "64")
 
 import openvino as ov  # noqa: E402
 import openvino.opset13 as op  # noqa: E402
@@ -30,17 +32,19 @@ def has_bfloat16() -> bool:
     return "BF16" in _core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
 
 
-def compile_graph(path: Path, *, bfloat16: bool = False) -> Any:
+def compile_graph(path: Path, *, bfloat16: bool = False, kernels: int = 5000) -> Any:
     """An inference request for a saved graph.
 
     With `bfloat16`, that format is used where the processor has it. Otherwise activations are float32, rounded to
     8 bits in groups wherever they meet 8-bit weights; groups keep an outlier from drowning its row.
+    Kernels are built for each shape of input, and at most `kernels` of them are kept.
     """
     settings = {
         "INFERENCE_PRECISION_HINT": "bf16" if bfloat16 and has_bfloat16() else "f32",
         "DYNAMIC_QUANTIZATION_GROUP_SIZE": _GROUP,
         "INFERENCE_NUM_THREADS": int(os.environ.get("OMP_NUM_THREADS") or 0),
         "ENABLE_CPU_PINNING": False,
+        "CPU_RUNTIME_CACHE_CAPACITY": str(kernels),
     }
     return _core().compile_model(path, "CPU", settings).create_infer_request()
 

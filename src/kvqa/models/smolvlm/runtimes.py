@@ -60,7 +60,7 @@ class OpenVinoRuntime:
 
     @cached_property
     def _compiling(self) -> Future[Any]:
-        return ThreadPoolExecutor(1).submit(compile_graph, self._folder / "language.xml")
+        return ThreadPoolExecutor(1).submit(compile_graph, self._folder / "language.xml", kernels=40)
 
     @property
     def _language(self) -> Any:
