@@ -54,7 +54,7 @@ def test_pruning_around_a_hub_keeps_what_the_question_asks_about():
     ]
     concepts = build(facts, "Who is climbing?", ["person"], Budget(one_hop=3))
     assert "climb walls" in concepts.nodes
-    assert len(concepts.nodes) == 5
+    assert len(concepts.nodes) == 4  # the prior's answer, the hub, and a neighbour from each of two shares
 
 
 TERMS = st.sampled_from(["cat", "cats", "dog", "pet", "milk", "hot dog", "bark", "null"])

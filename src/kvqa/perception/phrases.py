@@ -119,7 +119,7 @@ def phrases(sentence: str) -> list[Phrase]:
             continue
         if plain and not follows_noun and _modifies(word, following, opened):
             adjectives.append(word)
-        elif plain and not follows_noun and not acts and _nounish(word):
+        elif plain and not follows_noun and not acts and (_nounish(word) or classes(f"{word} {lemma(following)}")):
             noun.append(word)
         else:
             before += [*adjectives, word]
