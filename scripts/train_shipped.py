@@ -5,6 +5,7 @@ and a part of ConceptNet as conceptnet/conceptnet-en-part.tsv.gz.
 """
 
 import argparse
+import random
 from pathlib import Path
 
 from kvqa.datasets import open_benchmark
@@ -45,20 +46,35 @@ def clean_questions(data):
     }
 
 
-def make_course(data, questions):
+def as_if_captioned(lesson):
+    """The lesson with as few entities as a caption gives."""
+    rng, scene = random.Random(lesson.question.uid), lesson.scene
+    kept = [entity for entity in scene.entities if rng.random() < 0.7][: rng.randint(4, 9)]
+    triples = [triple for triple in scene.triples if {*triple[::2]} & {*scene.entities} <= {*kept}]
+    return lesson._replace(scene=SceneGraph(scene.caption, tuple(kept), tuple(triples)))
+
+
+def open_lessons(data, questions):
+    """The lessons for the prior, and pairs of the reasoner's lessons and the sources of their knowledge."""
     scenes = read_scenes(*sorted((data / "scenes").glob("*.jsonl*")))
 
     def lessons(chosen):
         return [Lesson(question, scenes.get(question.image, SceneGraph())) for question in chosen]
 
-    okvqa, part = lessons(questions["okvqa"]), data / "conceptnet" / "conceptnet-en-part.tsv.gz"
-    course = Course.begin(okvqa + lessons(questions["aokvqa"]))
-    starter = Knowledge.open(["starter"]).commonsense
-    course.add_open(okvqa[::2], starter)
-    course.add_open(okvqa[1::2], Knowledge.open([part]).commonsense)
-    course.add_open(lessons(each for each in questions["aokvqa"] if each.image in scenes), starter)
-    facts = Knowledge.open([data / "fvqa" / "supporting_facts_only.json", part]).commonsense
-    course.add_open(lessons(question for question in questions["fvqa"] if not question.photo), facts)
+    okvqa, aokvqa = lessons(questions["okvqa"]), lessons(questions["aokvqa"])
+    fvqa = lessons(question for question in questions["fvqa"] if not question.photo)
+    part = data / "conceptnet" / "conceptnet-en-part.tsv.gz"
+    recorded = [lesson for lesson in aokvqa if lesson.question.image in scenes]
+    return okvqa + aokvqa, [
+        ([*okvqa[::4], *map(as_if_captioned, okvqa[2::4] + fvqa), *recorded], ["starter"]),
+        ([*okvqa[1::4], *map(as_if_captioned, okvqa[3::4])], [part]),
+        (fvqa, [data / "fvqa" / "supporting_facts_only.json", part]),
+    ]
+
+
+def fill(course, groups, with_facts=True):
+    for lessons, sources in groups:
+        course.add_open(lessons, Knowledge.open(sources if with_facts else []).commonsense)
     course.examples += course.generated(GENERATED, NEGATIONS)
     return course
 
@@ -76,7 +92,8 @@ def main():
     parser.add_argument("data", type=Path)
     data = parser.parse_args().data
     questions = clean_questions(data)
-    course = make_course(data, questions)
+    lessons, groups = open_lessons(data, questions)
+    course = fill(Course.begin(lessons), groups)
     for kind in REASONERS:
         ship(course.teach(kind, {}, Schedule(EPOCHS[kind])), questions)
 

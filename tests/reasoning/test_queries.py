@@ -63,7 +63,8 @@ def test_an_agent_explores_its_dictionary_and_nothing_else(encoded, encoder):
 
 def test_eta_trades_likeness_to_the_question_for_likeness_to_the_source(encoded, encoder):
     given = source(encoded("pet", CHAIN), encoder)
-    given = replace(given, base=torch.tensor([[[2.0, 0]]]), centre=torch.tensor([[0, 5.0]]))
+    graphs = replace(given.graphs, texts=torch.tensor([[2**0.5, 0]]).expand(7, -1))
+    given = replace(given, graphs=graphs, base=torch.tensor([[[2.0, 0]]]), centre=torch.tensor([[0, 5.0]]))
     choice = Choice(torch.tensor([[1]]), torch.tensor([[[3.0, 4]]]), torch.zeros(1, 1))
     rewards = [reward(given, choice, torch.tensor([0.5]), eta).item() for eta in (0, 0.25, 1)]
-    assert rewards == pytest.approx([1.1, 1.15, 1.3])
+    assert rewards == pytest.approx([1.1, 1.125, 1.2])

@@ -6,10 +6,10 @@ from typing import cast
 
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from kvqa.graphs.words import ARTICLES, answer_key
-from kvqa.knowledge.prior import UNLEARNED, AnswerPrior, Member
+from kvqa.knowledge.prior import MOST_ENTITIES, UNLEARNED, AnswerPrior, Member
 from kvqa.knowledge.slurs import is_slur
 from kvqa.models.devices import device, training_precision
 from kvqa.models.encoders import TextEncoder
@@ -28,8 +28,16 @@ def vocabulary(labels: Sequence[Mapping[str, float]]) -> list[str]:
     return [answer for answer in usual if answer and not is_slur(answer)]
 
 
+def _thinned(inputs: Tensor) -> Tensor:
+    """Hide some entities, or all: a caption lists fewer than a detector, and an empty scene must not tell the data set."""
+    draws = torch.rand(len(inputs), 2 + MOST_ENTITIES, 1, device=inputs.device)
+    kept = (draws > 0.8 * draws[:, :1]) & (draws[:, 1:2] > 0.15)
+    kept[:, :2] = True
+    return inputs * kept
+
+
 def fit_member(
-    inputs: np.ndarray, labels: Sequence[Mapping[str, float]], encoder: TextEncoder, epochs: int = 11
+    inputs: np.ndarray, labels: Sequence[Mapping[str, float]], encoder: TextEncoder, epochs: int = 20
 ) -> AnswerPrior:
     """An answer's key is a projection of its text plus a part of its own, so that rare answers learn from like ones."""
     prior = AnswerPrior(vocabulary(labels), encoder.size).to(device())
@@ -48,14 +56,14 @@ def fit_member(
     texts = torch.from_numpy(encoder(prior.answers)).float().to(device())
     project = nn.Linear(encoder.size, member.keys.shape[1], bias=False).to(device())
     nn.init.orthogonal_(project.weight, 1.5)
-    optimiser = torch.optim.AdamW([*prior.parameters(), *project.parameters()], weight_decay=0.05, fused=True)
+    optimiser = torch.optim.AdamW([*prior.parameters(), *project.parameters()], weight_decay=1.0, fused=True)
     epochs = max(epochs, min(60, 250 * _BATCH // len(labels)))  # A small set needs more passes.
     steps = epochs * -(-len(labels) // _BATCH)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 3e-3, total_steps=max(steps, 20), pct_start=0.15)
     for _ in range(epochs):
         for rows in torch.randperm(len(labels)).split(_BATCH):
             with training_precision():
-                predicted = member(examples[rows].float(), project(texts) + 0.3 * member.keys)
+                predicted = member(_thinned(examples[rows].float()), project(texts) + 0.3 * member.keys)
             wanted = targets[rows].float()
             loss = -(wanted / wanted.sum(1, keepdim=True).clamp(min=1) * predicted).sum(1).mean()
             optimiser.zero_grad()
