@@ -92,8 +92,8 @@ def fit(data, folder):
     print(Weights(*(start * best.x).round(2).tolist()))
 
 
-def sightings(tables, photos, trusted=True):
-    recogniser = Recogniser(tables, trusted)
+def sightings(tables, photos, with_photos=True):
+    recogniser = Recogniser(tables, with_photos)
     return [recogniser.recognise(photo, SceneGraph(), "") for photo, _ in photos]
 
 
@@ -113,7 +113,7 @@ def report_listed(title, found, photos):
 def score(title, folder, rows, photos, *others):
     photos = [(load_photo(source), name) for source, name in photos]
     tables = open_table(folder, rows, *others)
-    report_listed(f"{title}, by name", sightings(tables, photos, trusted=False), photos)
+    report_listed(f"{title}, by name", sightings(tables, photos, with_photos=False), photos)
     report_listed(f"{title}, by name and photo", sightings(tables, photos), photos)
     results = []
     for seed in range(DRAWS):

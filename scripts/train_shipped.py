@@ -15,9 +15,10 @@ from kvqa.models.vision import DEFAULT_MODEL
 from kvqa.perception.recorded import read_scenes
 from kvqa.reasoning.checkpoint import REASONERS, SHIPPED
 from kvqa.training.card import write_card
-from kvqa.training.course import Course, calibrate
+from kvqa.training.course import Course
 from kvqa.training.lessons import Lesson, from_photos, perceiver
 from kvqa.training.loop import Schedule
+from kvqa.training.trust import calibrate
 
 GENERATED, NEGATIONS = 4500, 700
 EPOCHS = {"mail": 5, "nsm": 3, "xnm": 3}
@@ -25,8 +26,9 @@ NOTES = f"""
 - The prior learns from OK-VQA train and A-OKVQA train. OK-VQA's `dev` split (a tenth of its training photos) is kept
   out, for development. No question on an OK-VQA val photo is used.
 - The reasoner learns from those OK-VQA questions on recorded scenes, half over the starter graph and half over the
-  ConceptNet part; from the A-OKVQA train questions that have a recorded scene;
-  from FVQA's `train0` questions that have no photo here, over that part and FVQA's facts; and from
+  ConceptNet part, and half of each with the scene cut to a caption's size; from the A-OKVQA train questions that have
+  a recorded scene; from FVQA's `train0` questions that have no photo here, once over the starter graph and once over
+  that part and FVQA's facts; and from
   {GENERATED:,} questions and {NEGATIONS} negation pairs about invented tables (model-written, none about food).
 - Trust and confidence are fitted on the A-OKVQA val and FVQA `train0` questions that have a photo, over the starter
   graph. The vision model was not trained on those.
@@ -79,9 +81,13 @@ def fill(course, groups, with_facts=True):
     return course
 
 
+def trust_questions(questions):
+    return [question for question in questions["trust"] + questions["fvqa"] if question.photo]
+
+
 def ship(checkpoint, questions):
-    clean = [question for question in questions["trust"] + questions["fvqa"] if question.photo]
-    calibrate(checkpoint, Knowledge.open(["starter"]), from_photos(clean, perceiver(None, True)), DEFAULT_MODEL)
+    lessons = from_photos(trust_questions(questions), perceiver(None, True))
+    calibrate(checkpoint, Knowledge.open(["starter"]), lessons, DEFAULT_MODEL)
     folder = SHIPPED / checkpoint.kind
     checkpoint.save(folder, prior_of=None if checkpoint.kind == "mail" else "mail")
     write_card(checkpoint, folder, "python scripts/train_shipped.py DATA", NOTES)

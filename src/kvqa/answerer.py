@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
-from functools import cached_property
 from hashlib import sha256
 from itertools import islice
 from typing import NamedTuple
@@ -14,10 +13,9 @@ from kvqa.decision.judge import Judge
 from kvqa.errors import InputError, KvqaError
 from kvqa.graphs.scene import Proposal, SceneGraph
 from kvqa.knowledge.base import Knowledge
-from kvqa.models.addresses import without_secrets
 from kvqa.models.protocols import BATCH
-from kvqa.models.vision import DEFAULT_MODEL, load_vision_model
-from kvqa.perception.observer import Observer
+from kvqa.models.vision import DEFAULT_MODEL
+from kvqa.perception.observer import Eyes
 from kvqa.perception.photos import Photo, PhotoSource, load_photo
 from kvqa.perception.proposals import propose
 from kvqa.perception.scenes import describe
@@ -45,17 +43,6 @@ class Perceived(NamedTuple):
     proposals: tuple[Proposal, ...] = ()
 
 
-class _Eyes:
-    """The vision model, loaded on first use and shared among answerers."""
-
-    def __init__(self, model: str, text_model: str | None) -> None:
-        self.model, self.text_model = model, text_model
-
-    @cached_property
-    def observer(self) -> Observer:
-        return Observer(load_vision_model(self.model, self.text_model))
-
-
 class Answerer:
     """Answers questions about photos. Models load on first use. Call it from one thread at a time.
 
@@ -74,7 +61,7 @@ class Answerer:
         model: Source | None = None,
         text_model: str | None = None,
     ) -> None:
-        self._eyes = _Eyes(os.fspath(model or DEFAULT_MODEL), text_model)
+        self._eyes = Eyes(os.fspath(model or DEFAULT_MODEL), text_model)
         self._proposals = proposals
         self._configure(knowledge, reasoner)
 
@@ -91,8 +78,7 @@ class Answerer:
             self._checkpoint = None if reasoner == "none" else Checkpoint.load(reasoner)
         if not (self._checkpoint or self._proposals):
             raise InputError("with no reasoner and no proposals, nothing is left to answer")
-        calibrated = bool(self._checkpoint and self._checkpoint.calibrated_for == without_secrets(self._eyes.model))
-        self._judge = self._checkpoint and Judge(self._checkpoint, self._knowledge, calibrated)
+        self._judge = self._checkpoint and Judge(self._checkpoint, self._knowledge, self._eyes)
 
     def using(
         self, knowledge: Sequence[Source] | None = None, reasoner: Source | None = None, trusted: bool = True
@@ -118,7 +104,7 @@ class Answerer:
         """Load the models now, and not at the first question."""
         self._eyes.observer.model.warm_up()
         if self._judge:
-            self._judge.warm_up()
+            self._judge.warm_up(self._proposals)
 
     def ask(self, photo: PhotoSource | Photo | SceneGraph, question: str, choices: Sequence[str] = ()) -> Answer:
         """`photo` is a path, bytes or a PIL image. With `choices`, the answer is one of them."""

@@ -24,8 +24,8 @@ def priced(*names):
     return Graph.from_facts([(name, "price", "3") for name in names], "prices.csv")
 
 
-def first(tables, photo, scene=BLANK, question="", trusted=True):
-    return Recogniser(tables, trusted).recognise(photo, scene, question)[0]
+def first(tables, photo, scene=BLANK, question="", with_photos=True):
+    return Recogniser(tables, with_photos).recognise(photo, scene, question)[0]
 
 
 @pytest.fixture
@@ -85,10 +85,10 @@ def test_a_taught_photo_counts():
     assert first(taught, CAT).name == "No. 2"
 
 
-def test_an_untrusted_table_has_no_photo_opened(table, monkeypatch):
+def test_by_name_alone_no_photo_is_opened(table, monkeypatch):
     tables = table("name,price,photo\nNo. 1,3,a.jpg\n")
     monkeypatch.setattr("kvqa.knowledge.gallery.Embedder.reference", lambda *_: pytest.fail("a photo was opened"))
-    assert first(tables, CAT, trusted=False).name == NOTHING
+    assert first(tables, CAT, with_photos=False).name == NOTHING
 
 
 def test_a_damaged_reference_photo_is_named_and_skipped(table, tmp_path, capsys):

@@ -12,7 +12,7 @@ from kvqa.reasoning.batch import collate
 from kvqa.reasoning.checkpoint import REASONERS, Checkpoint
 from kvqa.reasoning.targets import Targets
 from kvqa.training.examples import Example
-from kvqa.training.loop import Schedule, accuracies, fit
+from kvqa.training.loop import Schedule, best_nodes, fit
 
 FACTS = ["cup holds coffee", "coffee HasA caffeine", "tea HasA caffeine", "tea IsA drink", "spoon NotMadeOf tea"]
 NODES = ["cup", "coffee", "caffeine", "tea", "drink", "spoon", "alone"]
@@ -95,7 +95,7 @@ def test_it_learns_a_task_that_only_the_facts_can_solve(kind, encoded, encoder):
             examples.append(Example(item, np.array([node == right for node in nodes], np.float32)))
     reasoner = REASONERS[kind](encoder.size)
     fit(reasoner, examples, encoder, Schedule(epochs=80, learning_rate=4e-3))
-    assert accuracies(reasoner, examples, encoder).tolist() == [1, 1, 1, 1]
+    assert best_nodes(reasoner, examples, encoder) == [example.scores.argmax() for example in examples]
 
 
 def test_a_saved_reasoner_gives_the_same_scores(kind, questions, encoder, tmp_path):

@@ -46,7 +46,7 @@ class Answer:
     mediums: tuple[str, ...] = ()
     """Entities that the scene graph and the concept graph share."""
     context: tuple[Fact, ...] = ()
-    """The most attended facts of the concept graph, for drawing it."""
+    """Facts of the concept graph around the candidates, for drawing it."""
     steps: tuple[Step, ...] = ()
     considered: tuple[str, ...] = field(default=(), repr=False)
     """Every candidate that was scored; the best of them is the method's ceiling."""

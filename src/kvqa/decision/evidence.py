@@ -13,9 +13,9 @@ from kvqa.graphs.facts import Fact
 from kvqa.graphs.words import answer_key
 
 Source = Literal["knowledge", "scene", "model"]
-# An answer is from the knowledge when some fact adds at least this to its log-odds.
-_LEAST_CREDIT = 0.1
-_MOST_CITED, _MOST_DRAWN, _MOST_TRACED = 3, 14, 3
+# What a fact must add to the answer's log-odds to be cited: if it bears on the question, and if it does not seem to.
+_LEAST_CREDIT, _DECISIVE_CREDIT = 0.1, 1.5
+_MOST_CITED, _MOST_DRAWN, _DRAWN_A_CANDIDATE, _MOST_TRACED = 3, 14, 3, 3
 
 
 def cite(concepts: ConceptGraph, edges: Sequence[int]) -> list[Fact]:
@@ -26,6 +26,13 @@ def _seen(scored: Scored, triples: Sequence[int]) -> list[Fact]:
     return [Fact(*scored.graphs.scene.triples[at], "scene", "photo") for at in triples]
 
 
+def _best_at(scored: Scored, node: int, merit: np.ndarray) -> list[int]:
+    """A node's facts, by their merit and their likeness to the question."""
+    graph = scored.encoded.concepts
+    edges = np.flatnonzero((graph.heads == node) | (graph.tails == node))
+    return edges[np.argsort(-(merit + graph.fit(node))[edges], kind="stable")].tolist()
+
+
 def explain(scored: Scored, node: int) -> tuple[Source, list[Fact]]:
     """Walk from the answer along the facts that it owes most to, until something asked or seen is reached."""
     concepts, triples = scored.graphs.concepts, scored.graphs.scene.triples
@@ -34,20 +41,16 @@ def explain(scored: Scored, node: int) -> tuple[Source, list[Fact]]:
     scene_credit, credit = scored.credit(node)
     credit = np.where(concepts.refs == NO_FACT, -np.inf, credit)
 
-    def best_at(end: int) -> list[int]:
-        edges = np.flatnonzero((concepts.heads == end) | (concepts.tails == end))
-        return edges[np.argsort(-(credit + scored.encoded.concepts.fit(end))[edges], kind="stable")].tolist()
-
     if concepts.features[node, Feature.SIGHTED]:
         return "knowledge", cite(concepts, np.flatnonzero(concepts.heads == node).tolist())[:1]
-    own = [edge for edge in best_at(node) if credit[edge] > 0]
-    if credit[own].max(initial=0) < _LEAST_CREDIT:
-        own = []
+    needed = np.where(scored.encoded.concepts.bears(node), _LEAST_CREDIT, _DECISIVE_CREDIT)
+    own = [edge for edge in _best_at(scored, node, credit) if credit[edge] >= needed[edge]]
     path = own[:1]
     if path:
         other = int(concepts.heads[path[0]] + concepts.tails[path[0]] - node)
         if not concepts.features[[node, other]][:, [Feature.SEEN, Feature.NAMED]].any():
-            path = [edge for edge in best_at(other) if edge != own[0] and credit[edge] > 0][:1] + path
+            onward = (credit >= _LEAST_CREDIT) & scored.encoded.concepts.bears(other)
+            path = [edge for edge in _best_at(scored, other, credit) if edge != own[0] and onward[edge]][:1] + path
     facts = cite(concepts, list(dict.fromkeys([*path, *own]))[:_MOST_CITED])
     key = f" {answer_key(concepts.nodes[node])} "
     about = [at for at in np.argsort(-scene_credit) if any(key in f" {answer_key(end)} " for end in triples[at][::2])]
@@ -57,8 +60,17 @@ def explain(scored: Scored, node: int) -> tuple[Source, list[Fact]]:
     return ("scene", seen) if seen else ("model", [])
 
 
-def context(scored: Scored) -> tuple[Fact, ...]:
-    """The facts that were attended to most around the likeliest nodes."""
+def candidates_context(scored: Scored, nodes: Sequence[int]) -> tuple[Fact, ...]:
+    """For each candidate, the few facts that best tie it to what is asked or seen."""
+    concepts, edges = scored.graphs.concepts, []
+    grounded = concepts.features[:, [Feature.SEEN, Feature.NAMED]].max(1)
+    for node in nodes:
+        edges += _best_at(scored, node, grounded[concepts.heads] + grounded[concepts.tails])[:_DRAWN_A_CANDIDATE]
+    return tuple(dict.fromkeys(cite(concepts, edges[:_MOST_DRAWN])))
+
+
+def rows_context(scored: Scored) -> tuple[Fact, ...]:
+    """The cells that were attended to most around the likeliest nodes."""
     concepts, likely = scored.graphs.concepts, np.exp(scored.log_probabilities)
     weight = scored.reasoning.attention.detach().numpy() * (likely[concepts.heads] + likely[concepts.tails])
     return tuple(dict.fromkeys(cite(concepts, np.argsort(-weight)[:_MOST_DRAWN].tolist())))

@@ -4,6 +4,7 @@ Both are small linear models, fitted on questions that neither the vision model 
 """
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,9 +17,21 @@ SIGNALS = (
     "reasoner", "reasoner when the model is sure", "proposed", "log probability", "probability", "greedy",
     "near proposals", "inside proposals", "seen", "named", "unknown to the prior", "words",
     "reasoner's probability", "reasoner when it is sure", "log probability when the reasoner is sure",
+    "visible", "rescored",
 )  # fmt: skip
 CONFIDENCE = ("confidence: odds", "confidence: model", "confidence: reasoner", "confidence: offset")
-_LEAST_PROBABILITY, _LEAST_LOG = 1e-3, -10.0
+_LEAST_PROBABILITY, _LEAST_LOG, _LEAST_RESCORED = 1e-3, -10.0, -14.0
+_LISTED_BY_BOTH, _LISTED_BY_REASONER = 9, 3
+
+
+class SecondLook(NamedTuple):
+    """What the photo says of K nodes."""
+
+    nodes: np.ndarray
+    visible: np.ndarray
+    """See `visibility`."""
+    rescored: list[float] | None
+    """The vision model's log-probabilities, if it can score."""
 
 
 def proposed(scored: Scored) -> np.ndarray:
@@ -27,15 +40,20 @@ def proposed(scored: Scored) -> np.ndarray:
     return np.array([given.get(answer_key(node), 0.0) for node in scored.graphs.concepts.nodes])
 
 
-def signals(scored: Scored, encoder: TextEncoder) -> np.ndarray:
-    """[N, len(SIGNALS)]."""
-    concepts, proposals = scored.graphs.concepts, scored.graphs.proposals
-    keys, probability = [answer_key(node) for node in concepts.nodes], proposed(scored)
-    reasoner = np.maximum(scored.log_probabilities, _LEAST_LOG) - _LEAST_LOG
-    likeness = (
-        encoder(concepts.nodes).astype(np.float32) @ encoder([text for text, _ in proposals]).astype(np.float32).T
-    )
-    believed, said = np.exp(scored.log_probabilities), np.log(np.maximum(probability / _LEAST_PROBABILITY, 1))
+def shortlist(scored: Scored) -> np.ndarray:
+    """The nodes that the photo is consulted about again."""
+    merit = np.log(proposed(scored) + _LEAST_PROBABILITY) + 0.6 * scored.log_probabilities
+    return np.union1d(np.argsort(-merit)[:_LISTED_BY_BOTH], np.argsort(-scored.log_probabilities)[:_LISTED_BY_REASONER])
+
+
+def signals(scored: Scored, encoder: TextEncoder, second: SecondLook) -> np.ndarray:
+    """[K, len(SIGNALS)], for the nodes of the second look."""
+    concepts, proposals, nodes = scored.graphs.concepts, scored.graphs.proposals, second.nodes
+    texts, features = [concepts.nodes[node] for node in nodes], concepts.features[nodes]
+    keys, probability = [answer_key(text) for text in texts], proposed(scored)[nodes]
+    reasoner = np.maximum(scored.log_probabilities[nodes], _LEAST_LOG) - _LEAST_LOG
+    likeness = encoder(texts).astype(np.float32) @ encoder([text for text, _ in proposals]).astype(np.float32).T
+    believed, said = np.exp(scored.log_probabilities[nodes]), np.log(np.maximum(probability / _LEAST_PROBABILITY, 1))
     padded = [(f" {answer_key(text)} ", share) for text, share in proposals]
     columns = [
         reasoner,
@@ -46,19 +64,21 @@ def signals(scored: Scored, encoder: TextEncoder) -> np.ndarray:
         [key == answer_key(proposals[0].text) for key in keys],
         np.sqrt(np.maximum(likeness, 0) ** 4 @ [share for _, share in proposals]),
         np.sqrt([sum(share for text, share in padded if f" {key} " in text) for key in keys]),
-        concepts.features[:, Feature.SEEN],
-        concepts.features[:, Feature.NAMED],
-        concepts.features[:, Feature.PRIOR] == 0,
+        features[:, Feature.SEEN],
+        features[:, Feature.NAMED],
+        features[:, Feature.PRIOR] == 0,
         [min(key.count(" "), 3) for key in keys],
         believed,
         reasoner * believed.max(),
         said * believed.max(),
+        second.visible,
+        said if second.rescored is None else np.maximum(second.rescored, _LEAST_RESCORED),
     ]
     return np.column_stack(columns).astype(np.float32)
 
 
 def blend(table: np.ndarray, trust: Mapping[str, float]) -> np.ndarray:
-    """[N]: each node's probability, from its `signals`."""
+    """[K]: each node's probability, from its `signals`."""
     logits = table @ [trust[name] for name in SIGNALS]
     weights = np.exp(logits - logits.max())
     return weights / weights.sum()
@@ -73,7 +93,7 @@ def confidence_signals(table: np.ndarray, probabilities: np.ndarray) -> np.ndarr
 
 
 def confidences(table: np.ndarray, trust: Mapping[str, float]) -> np.ndarray:
-    """[N]: the score to be expected of each node. Several answers can be right, so they need not add up to 1."""
+    """[K]: the score to be expected of each node. Several answers can be right, so they need not add up to 1."""
     probabilities = blend(table, trust)
     odds = confidence_signals(table, probabilities) @ [trust[name] for name in CONFIDENCE]
     top = 1 / (1 + np.exp(-odds))

@@ -67,8 +67,8 @@ class Graph:
         self.relations = list(dict.fromkeys(name for segment in self.segments for name in segment.relations))
         numbers = {name: number for number, name in enumerate(self.relations)}
         self._relation = [np.array([numbers[name] for name in s.relations], np.int64) for s in self.segments]
-        self._taught = taught or {}
-        contents = [segment.fingerprint for segment in self.segments], self._taught
+        self.taught = taught or {}
+        contents = [segment.fingerprint for segment in self.segments], self.taught
         self.fingerprint = xxh3_128_hexdigest(ascii(contents).encode())
 
     @classmethod
@@ -86,7 +86,7 @@ class Graph:
             facts["tail_text"] = segment.tail_text[order]
             arrays = link(facts, segment.head, segment.tail[order], len(segment.ids))
             segments.append(replace(segment, fingerprint=f"{segment.fingerprint}/{seed}", **arrays))  # type: ignore[arg-type]
-        return Graph(segments, self._taught)
+        return Graph(segments, self.taught)
 
     def __bool__(self) -> bool:
         return any(len(segment.ids) for segment in self.segments)
@@ -185,7 +185,7 @@ class Graph:
             for owner, text in _texts_of(segment, segment.photo, segment.photo_text, which, terms):
                 photos.setdefault(owner, {})[segment.folder / text] = None
         taught: dict[int, list[Path]] = {}
-        for id_, paths in zip(self.find(list(self._taught)).tolist(), self._taught.values(), strict=True):
+        for id_, paths in zip(self.find(list(self.taught)).tolist(), self.taught.values(), strict=True):
             taught.setdefault(id_, []).extend(paths)
         return [
             Entity(

@@ -39,11 +39,11 @@ _ONLY_REFERRED_TO = 4.0
 class Recogniser:
     """Compares a photo with the names and reference photos of the entities in `tables`.
 
-    Tables that are not `trusted` may name any file as a reference photo, so none is opened.
+    Without `with_photos`, only the names are used.
     """
 
-    def __init__(self, tables: Graph, trusted: bool = True) -> None:
-        self._tables, self._trusted = tables, trusted
+    def __init__(self, tables: Graph, with_photos: bool = True) -> None:
+        self._tables, self._with_photos = tables, with_photos
         self._portraits: MutableMapping[int, Portrait] = LRUCache(10 * SMALL)
         self._shortlists: MutableMapping[bytes, Gallery] = LRUCache(8)
 
@@ -134,7 +134,7 @@ class Recogniser:
         return self._shortlists[key]
 
     def _embed(self, ids: np.ndarray) -> Gallery:
-        return Gallery.embed(self._tables, ids, self._embedder, with_photos=self._trusted)
+        return Gallery.embed(self._tables, ids, self._embedder, with_photos=self._with_photos)
 
     @cached_property
     def _embedder(self) -> Embedder:
@@ -157,9 +157,9 @@ class Recogniser:
     @cached_property
     def _pictured(self) -> np.ndarray:
         """The ids of the entities that have reference photos."""
-        if not self._trusted:
+        if not self._with_photos:
             return np.zeros(0, np.uint64)
-        taught = self._tables.find(list(self._tables._taught))
+        taught = self._tables.find(list(self._tables.taught))
         listed = (segment.ids[segment.photo] for segment in self._tables.segments)
         return np.intersect1d(joined([taught, *listed], np.uint64), self._tables.entity_ids)
 

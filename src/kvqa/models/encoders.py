@@ -10,9 +10,10 @@ import numpy as np
 import torch
 from tokenizers import Tokenizer
 
+from kvqa.models.cache import WorkCache
 from kvqa.models.cpu import compile_graph, ov
 from kvqa.models.devices import device, precision
-from kvqa.models.hub import converted, fetch
+from kvqa.models.hub import converted, fetch, model_folder
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 Forward = Callable[..., torch.Tensor]
@@ -88,6 +89,13 @@ class TextEncoder:
     def remember_all(self) -> None:
         """Lift the cap on what is remembered, for training, which meets the same texts in every epoch."""
         self._capacity = float("inf")
+
+    def preload(self, texts: Sequence[str]) -> None:
+        """Embed in bulk what most questions need, and keep it on disk for the next process."""
+        stored, key = WorkCache("texts"), (model_folder(self.name).name, device(), tuple(texts))
+        if (vectors := stored.get_array(key)) is None:
+            stored.put_array(key, vectors := self(texts))
+        self._vectors = dict(zip(texts, vectors, strict=True)) | self._vectors
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
         """[len(texts), size], float16."""

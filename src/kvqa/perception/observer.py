@@ -1,6 +1,7 @@
 """A vision model that does each piece of work on a photo once."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from cachetools import LRUCache
 
 from kvqa.models.cache import WorkCache
 from kvqa.models.protocols import BATCH, Prompt, Reply, VisionModel
+from kvqa.models.vision import load_vision_model
 from kvqa.perception.photos import Photo
 
 
@@ -45,3 +47,14 @@ class Observer:
                 self._stored_views.put_array((self.model.name, digest), view)
         self._views.update({photo.digest: views[photo.digest] for photo in photos})
         return views
+
+
+class Eyes:
+    """The vision model, loaded on first use and shared among answerers."""
+
+    def __init__(self, model: str, text_model: str | None = None) -> None:
+        self.model, self.text_model = model, text_model
+
+    @cached_property
+    def observer(self) -> Observer:
+        return Observer(load_vision_model(self.model, self.text_model))

@@ -1,4 +1,4 @@
-"""The vision model's own top answers."""
+"""The vision model's own top answers, and its opinion of others."""
 
 from collections.abc import Sequence
 from math import exp
@@ -30,6 +30,15 @@ def propose(
     prompts = [[question_prompt(*asked, observer.model.can_score)] for asked in zip(questions, choices, strict=True)]
     replies = observer.reply(photos, prompts)
     return [_picks(found, own) if own else merge(found) for (found,), own in zip(replies, choices, strict=True)]
+
+
+def rescore(observer: Observer, photo: Photo, question: str, candidates: Sequence[str]) -> list[float] | None:
+    """Each candidate's log-probability as the end of a sentence, which errs differently from a brief answer."""
+    if not observer.model.can_score:
+        return None
+    start = "Based on the image and common sense, the most likely answer is"
+    prompt = Prompt(question, start=start, options=tuple(f"{candidate}." for candidate in candidates))
+    return [reply.log_probability or 0.0 for reply in observer.reply([photo], [[prompt]])[0][0]]
 
 
 def _probability(reply: Reply) -> float:

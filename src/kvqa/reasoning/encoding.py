@@ -13,6 +13,7 @@ _LIKENESSES, _MOST_WORDS = 3, 24
 _FITS = _LIKENESSES + MATCHES
 NODE_FEATURES = len(Feature) + _LIKENESSES + 4
 EDGE_FEATURES = 2 * _FITS + 2 * _LIKENESSES + 4
+_NEGATED, _DENIES = NODE_FEATURES - 1, EDGE_FEATURES - 4
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,17 @@ class EncodedGraph:
         """[M]: for the facts at a node, how like the question their relation and their other end are."""
         ends = self.edge_features[:, 2 * _FITS :][:, : 2 * _LIKENESSES].reshape(-1, 2, _LIKENESSES).mean(2)
         return self.edge_features[:, :_LIKENESSES].mean(1) + np.where(self.heads == node, ends[:, 1], ends[:, 0])
+
+    def bears(self, node: int) -> np.ndarray:
+        """[M]: which facts at a node bear on the question.
+
+        Their other end is asked about; or it is prominent in the photo, and it and the relation are like the question.
+        """
+        other = self.features[np.where(self.heads == node, self.tails, self.heads)]
+        like, _, shared = other[:, len(Feature) :][:, :_LIKENESSES].T
+        asked = (other[:, Feature.NAMED] > 0) | (shared > 0.4)
+        shown = (other[:, Feature.SEEN] >= 0.75) & (like + self.edge_features[:, 0] >= 0.9)
+        return (asked | shown) & (self.edge_features[:, _DENIES] <= self.features[node, _NEGATED])
 
 
 @dataclass(frozen=True)

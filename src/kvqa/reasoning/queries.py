@@ -139,7 +139,7 @@ class Agent(nn.Module):
 
 
 def reward(source: Source, choice: Choice, answer_score: Tensor, eta: float) -> Tensor:
-    """[B, T]: answer score + η (cos(q_t, centre) + max_n cos(q_t, n)) / 2 + (1 − η) cos(q_t, b_t). answer_score: [B]."""
+    """[B, T]: answer score, [B], + η (cos(q_t, centre) + max_n cos(q_t, n)) / 2 + (1 − η) cos(q_t, b_t)."""
     nearest = _largest(node_cosines(source.graphs, choice.queries), source.graphs.owner, len(answer_score))
     like_source = (cosine_similarity(choice.queries, source.centre[:, None], 2) + nearest) / 2
     like_base = cosine_similarity(choice.queries, source.base, 2)

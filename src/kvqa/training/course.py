@@ -1,4 +1,4 @@
-"""From lessons to a checkpoint: the prior, the examples, the reasoner, the trust."""
+"""From lessons to a checkpoint: the prior, the examples, the reasoner."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -10,10 +10,8 @@ import numpy as np
 import torch
 from tqdm import tqdm
 
-from kvqa.decision.judge import Judge
-from kvqa.decision.trust import signals
 from kvqa.graphs.coupled import CoupledGraphs
-from kvqa.knowledge.base import Graph, Knowledge
+from kvqa.knowledge.base import Graph
 from kvqa.knowledge.concepts import ConceptBuilder
 from kvqa.knowledge.prior import AnswerPrior, prior_input
 from kvqa.knowledge.recognition import Recogniser
@@ -23,12 +21,11 @@ from kvqa.models.encoders import DEFAULT_ENCODER, TextEncoder, text_encoder
 from kvqa.models.matching import matcher
 from kvqa.perception.photos import load_photo
 from kvqa.reasoning.checkpoint import Checkpoint, build_reasoner
-from kvqa.training.examples import Example, commonsense_example, node_scores, open_example, row_example, table_example
+from kvqa.training.examples import Example, commonsense_example, open_example, row_example, table_example
 from kvqa.training.generated import Split, generate, generate_negations
 from kvqa.training.lessons import Lesson
 from kvqa.training.loop import Schedule, fit
 from kvqa.training.prior import fit_member, join_members
-from kvqa.training.trust import fit_trust
 
 FOLDS = 4
 
@@ -126,24 +123,3 @@ class Course:
             sorted(set(self.trained_on)),
             training=training | vars(schedule),
         )
-
-
-def trust_examples(
-    checkpoint: Checkpoint, knowledge: Knowledge, lessons: Sequence[Lesson]
-) -> tuple[list[np.ndarray], list[np.ndarray]]:
-    """Each lesson's signals, and its nodes' scores."""
-    judge, tables, scores = Judge(checkpoint, knowledge), [], []
-    for question, scene, proposals in tqdm(lessons, "trust", mininterval=5):
-        scored = judge.score_open(question.text, scene, proposals)
-        tables.append(signals(scored, judge.encoder))
-        scores.append(node_scores(scored.graphs.concepts, question.answers))
-    return tables, scores
-
-
-def calibrate(checkpoint: Checkpoint, knowledge: Knowledge, lessons: Sequence[Lesson], model: str) -> None:
-    """Fit the checkpoint's trust in `model`, on the lessons that it has not learned from."""
-    learned = set(checkpoint.trained_on)
-    fresh = [lesson for lesson in lessons if lesson.proposals and lesson.question.uid not in learned]
-    checkpoint.trust, checkpoint.calibrated_for = fit_trust(*trust_examples(checkpoint, knowledge, fresh)), model
-    checkpoint.trained_on = sorted(learned | {lesson.question.uid for lesson in fresh})
-    checkpoint.training["questions for trust and confidence"] = len(fresh)

@@ -84,12 +84,6 @@ def best_nodes(reasoner: Reasoner, examples: Sequence[Example], encoder: TextEnc
     return found
 
 
-def accuracies(reasoner: Reasoner, examples: Sequence[Example], encoder: TextEncoder) -> np.ndarray:
-    """Each example's score for its best node."""
-    best = best_nodes(reasoner, examples, encoder)
-    return np.array([example.scores[node] for example, node in zip(examples, best, strict=True)])
-
-
 def _keep(reasoner: Reasoner, optimiser: torch.optim.Optimizer, epochs: int, path: Path) -> None:
     moments = {f"{at}/{name}": t for at, state in optimiser.state_dict()["state"].items() for name, t in state.items()}
     with atomic(path) as scratch:

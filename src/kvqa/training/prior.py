@@ -29,7 +29,7 @@ def vocabulary(labels: Sequence[Mapping[str, float]]) -> list[str]:
 
 
 def _thinned(inputs: Tensor) -> Tensor:
-    """Hide some entities, or all: a caption lists fewer than a detector, and an empty scene must not tell the data set."""
+    """Hide some entities, or all: captions list fewer than detectors, and a prior that expects all overfits."""
     draws = torch.rand(len(inputs), 2 + MOST_ENTITIES, 1, device=inputs.device)
     kept = (draws > 0.8 * draws[:, :1]) & (draws[:, 1:2] > 0.15)
     kept[:, :2] = True

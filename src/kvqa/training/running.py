@@ -11,15 +11,15 @@ from zlib import crc32
 from kvqa.datasets import open_benchmark
 from kvqa.errors import InputError
 from kvqa.knowledge.base import Knowledge
-from kvqa.models.addresses import without_secrets
 from kvqa.models.encoders import DEFAULT_ENCODER
 from kvqa.models.vision import DEFAULT_MODEL
 from kvqa.perception.recorded import read_scenes
 from kvqa.reasoning.checkpoint import FILE, Checkpoint, build_reasoner
 from kvqa.training.card import write_card
-from kvqa.training.course import Course, calibrate
+from kvqa.training.course import Course
 from kvqa.training.lessons import Lesson, from_photos, from_scenes, perceiver
 from kvqa.training.loop import Schedule
+from kvqa.training.trust import calibrate
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ def train(plan: Plan, out: Path, command: str = "kvqa.training.running.train") -
     checkpoint = course.teach(kind, settings, schedule, resume, start)
     checkpoint.trust = (start or Checkpoint.load("mail")).trust
     if held_out:
-        calibrate(checkpoint, knowledge, held_out, without_secrets(plan.model or DEFAULT_MODEL))
+        calibrate(checkpoint, knowledge, held_out, plan.model or DEFAULT_MODEL)
     checkpoint.save(out)
     write_card(checkpoint, out, command)
     resume.unlink()

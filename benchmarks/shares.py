@@ -1,0 +1,146 @@
+"""What each part of the default adds, and how well its confidence is calibrated.
+
+    python benchmarks/shares.py DATA [--sets aokvqa fvqa okvqa]
+
+A-OKVQA val and FVQA are cross-validated: five folds by photo, with the trust fitted on the other four. OK-VQA val gets
+the trust fitted on all. The design without facts is trained anew, once, into --out.
+"""
+
+import argparse
+import pickle
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+from zlib import crc32
+
+import numpy as np
+from lab import interval
+from tqdm import tqdm
+
+from kvqa.datasets import open_benchmark
+from kvqa.decision.deciding import is_for_the_eye
+from kvqa.decision.judge import Judge
+from kvqa.decision.trust import SIGNALS, confidences
+from kvqa.evaluation.statistics import calibration_error, confident_half
+from kvqa.home import atomic
+from kvqa.knowledge.base import Knowledge
+from kvqa.models.vision import DEFAULT_MODEL
+from kvqa.perception.observer import Eyes
+from kvqa.reasoning.checkpoint import Checkpoint
+from kvqa.training.course import Course
+from kvqa.training.lessons import from_photos, perceiver
+from kvqa.training.loop import Schedule
+from kvqa.training.trust import fit_trust, trust_example
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "scripts"))
+import train_shipped  # noqa: E402
+
+SETS, FOLDS = ("okvqa", "aokvqa", "fvqa"), 5
+GRAPHS = ("no facts", "starter", "ConceptNet part")
+FROM_THE_PHOTO = ("proposed", "log probability", "probability", "greedy", "visible", "rescored")
+
+
+class Record(NamedTuple):
+    """One question, before any trust."""
+
+    uid: str
+    image: str
+    greedy: float
+    merged: float
+    by_eye: float | None
+    """Its confidence, if the proposals decide alone."""
+    shortlists: dict
+    """For each graph: the `TrustExample`, and the benchmark's own scores of its candidates."""
+
+
+def without_facts(data, folder):
+    if not folder.exists():
+        _, groups = train_shipped.open_lessons(data, train_shipped.clean_questions(data))
+        course = train_shipped.fill(Course.after(Checkpoint.load("mail")), groups, with_facts=False)
+        course.teach("mail", {}, Schedule(train_shipped.EPOCHS["mail"])).save(folder)
+    return Checkpoint.load(folder)
+
+
+def record(data, name, out):
+    benchmark, shipped, eyes = open_benchmark(name, data / name), Checkpoint.load("mail"), Eyes(DEFAULT_MODEL)
+    questions = {
+        "okvqa": lambda: benchmark.questions("val", data / "coco"),
+        "aokvqa": lambda: train_shipped.clean_questions(data)["trust"],
+        "fvqa": lambda: [each for split in ("train0", "test0") for each in benchmark.questions(split, data / "coco")],
+    }[name]()
+    weights = without_facts(data, out / "no-facts"), shipped, shipped
+    sources = [], ["starter"], [data / "conceptnet" / "conceptnet-en-part.tsv.gz"]
+    judges = [Judge(one, Knowledge.open(own), eyes) for one, own in zip(weights, sources, strict=True)]
+    for lesson in tqdm(from_photos(questions, perceiver(None, True)), name, mininterval=5):
+        question, merged = lesson.question, max(lesson.proposals, key=lambda proposal: proposal.probability)
+        examples = [trust_example(judge, lesson) for judge in judges]
+        scores = [[benchmark.score(question, text) for text in example.candidates] for example in examples]
+        yield Record(
+            question.uid,
+            question.image,
+            benchmark.score(question, lesson.proposals[0].text),
+            benchmark.score(question, merged.text),
+            merged.probability if is_for_the_eye(question.text, lesson.proposals) else None,
+            dict(zip(GRAPHS, zip(examples, scores, strict=True), strict=True)),
+        )
+
+
+def recorded(data, name, out):
+    weights = replace(Checkpoint.load("mail"), trust={}, calibrated_for="", trained_on=[], training={})
+    path = out / f"{name}-{weights.fingerprint()}.pickle"
+    if not path.exists():
+        records = list(record(data, name, out))
+        with atomic(path) as scratch:
+            scratch.write_bytes(pickle.dumps(records))
+    return pickle.loads(path.read_bytes())
+
+
+def outcomes(records, taught, fitted_on, graph, signals=SIGNALS):
+    """[len(records), 2]: each question's score and confidence."""
+    mask, found = np.isin(SIGNALS, signals), []
+    folds = [FOLDS if each.uid.startswith("okvqa") else crc32(each.image.encode()) % FOLDS for each in records]
+    trusts = {}
+    for fold in set(folds):
+        seen = [each for each, own in zip(records, folds, strict=True) if own != fold and each.uid in taught]
+        examples = [each.shortlists[fitted_on][0] for each in seen]
+        trusts[fold] = fit_trust([each.signals * mask for each in examples], [each.scores for each in examples])
+    for each, fold in zip(records, folds, strict=True):
+        example, scores = each.shortlists[graph]
+        sure = confidences(example.signals * mask, trusts[fold])
+        found.append((scores[sure.argmax()], sure.max()) if each.by_eye is None else (each.merged, each.by_eye))
+    return np.array(found)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--sets", nargs="+", choices=SETS, default=SETS, help="leave out okvqa while you choose")
+    parser.add_argument("--out", type=Path, default=Path("runs/shares"))
+    arguments = parser.parse_args()
+    records = [each for name in arguments.sets for each in recorded(arguments.data, name, arguments.out)]
+    taught = {question.uid for question in train_shipped.trust_questions(train_shipped.clean_questions(arguments.data))}
+    default = outcomes(records, taught, "starter", "starter")
+    rows = {
+        "greedy": np.array([each.greedy for each in records]),
+        "merged": np.array([each.merged for each in records]),
+        "second look": outcomes(records, taught, "no facts", "no facts", FROM_THE_PHOTO)[:, 0],
+        "no facts": outcomes(records, taught, "no facts", "no facts")[:, 0],
+        "starter": default[:, 0],
+        "ConceptNet part": outcomes(records, taught, "starter", "ConceptNet part")[:, 0],
+    }
+    photos, sets = np.array([(each.image, each.uid.partition(":")[0]) for each in records]).T
+    for name, own in ({name: sets == name for name in arguments.sets} | {"pooled": sets != ""}).items():
+        print(f"\n{name}, {own.sum()} questions\n| | Accuracy | Against the row above | Against the first |")
+        above = first = rows["greedy"][own]
+        for title, scores in rows.items():
+            gains = (interval(scores[own] - other, photos[own].tolist(), signed=True) for other in (above, first))
+            print(f"| {title} | {interval(scores[own], photos[own].tolist())} | {' | '.join(gains)} |")
+            above = scores[own]
+        scores, sure = default[own].T
+        print(f"calibration error {calibration_error(sure, scores):.3f}", end="; ")
+        print(f"the more confident half {100 * confident_half(sure, scores):.1f}")
+
+
+if __name__ == "__main__":
+    main()
