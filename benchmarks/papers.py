@@ -79,9 +79,18 @@ def photos(lab):
     alone = on_photos(lab, "alone", reasoner="none")
     row("vision model alone", alone)
     row("MAIL, starter graph", on_photos(lab, "starter"), alone)
-    row("MAIL, ConceptNet part", on_photos(lab, "part", knowledge=[lab.part]), alone)
-    row("MAIL, no facts", on_photos(lab, "no-facts", knowledge=[]), alone)
     row("MAIL, no proposals", on_photos(lab, "no-proposals", proposals=False), alone)
+
+
+@experiment
+def yes_no(lab):
+    """What the paper cannot answer: 200 yes/no and counting questions (model-labelled) on OK-VQA's training photos."""
+    task = Task(Path(__file__).with_name("yes-no-count.csv"), images=lab.data / "coco")
+    alone, default = (run(lab, f"yes-no-{name}", Answerer(reasoner=name), task)[1] for name in ("none", "mail"))
+    for kind in ("yes or no", "count", ""):
+        base, rows = ([each for each in found if kind in each.kind] for found in (alone, default))
+        row(f"{kind or 'all'}, vision model alone", base)
+        row(f"{kind or 'all'}, the default", rows, base)
 
 
 @experiment

@@ -19,7 +19,7 @@ SIGNALS = (
     "reasoner's probability", "reasoner when it is sure", "log probability when the reasoner is sure",
     "visible", "rescored",
 )  # fmt: skip
-CONFIDENCE = ("confidence: odds", "confidence: model", "confidence: reasoner", "confidence: offset")
+CONFIDENCE = ("confidence: odds", "confidence: model", "confidence: all proposals", "confidence: offset")
 _LEAST_PROBABILITY, _LEAST_LOG, _LEAST_RESCORED = 1e-3, -10.0, -14.0
 _LISTED_BY_BOTH, _LISTED_BY_REASONER = 9, 3
 
@@ -88,8 +88,8 @@ def confidence_signals(table: np.ndarray, probabilities: np.ndarray) -> np.ndarr
     """[len(CONFIDENCE)], about the most probable node."""
     best = probabilities.argmax()
     top = np.clip(probabilities[best], 1e-4, 1 - 1e-4)
-    model, reasoner = table[best, SIGNALS.index("probability")], table[best, SIGNALS.index("reasoner")]
-    return np.array([np.log(top / (1 - top)), model, reasoner / 10, 1], np.float32)
+    model = table[:, SIGNALS.index("probability")]
+    return np.array([np.log(top / (1 - top)), model[best], model.sum(), 1], np.float32)
 
 
 def confidences(table: np.ndarray, trust: Mapping[str, float]) -> np.ndarray:
