@@ -2,8 +2,9 @@
 
     python benchmarks/reasoning.py DATA [--count 300]
 
-Texts are embedded as they are first met, as for a user. The larger graph is the ConceptNet part with nine shuffled
-copies of it, half of whose tails are new terms, so its hubs are ten times as large too.
+The prior's answers are embedded with the first question, which is not timed, and other texts as they are met.
+The larger graph is the ConceptNet part with nine shuffled copies of it, half of whose tails are new terms, so its
+hubs are ten times as large too.
 """
 
 import argparse

@@ -47,7 +47,8 @@ class Ours:
         self.watch(runtime, "step", lambda *inputs: self.note_step(len(inputs[3])))
         self.watch(self.model, "reply", lambda views, prompts: self.calls.append((views, prompts[0])))
         self.watch(self.model, "look", lambda photos: None)
-        self.watch(self.answerer._judge, "answer", lambda *perceived: None)
+        for name in ("score_open", "look_again"):
+            self.watch(self.answerer._judge, name, lambda *arguments: None)
 
     def note_step(self, logits):
         if self.passes[-1] is not None:
@@ -68,8 +69,10 @@ class Ours:
     def stage(name, arguments):
         if name == "reply":
             prompt = arguments[1][0][0]
-            return "triples" if prompt.options else "proposals" if prompt.replies > 1 else "prefix and caption"
-        return {"look": "encode the photo", "answer": "link, graph, reason"}.get(name)
+            if prompt.options:
+                return None if prompt.text in QUESTIONS else "triples"
+            return "proposals" if prompt.replies > 1 else "prefix and caption"
+        return {"look": "encode the photo", "score_open": "link, graph, reason", "look_again": "second look"}.get(name)
 
     def ask(self, photo, question):
         """The time, the stages' times, and the model work: side by side, and one prompt at a time."""

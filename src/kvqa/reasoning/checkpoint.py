@@ -95,7 +95,7 @@ class Checkpoint:
             prior = AnswerPrior(described.pop("answers"), described["size"], described.pop("members"))
             for part, module in (("reasoner.", reasoner), ("prior.", prior)):
                 module.load_state_dict({n.removeprefix(part): t for n, t in tensors.items() if n.startswith(part)})
-            return cls(reasoner.eval(), prior.eval(), **described)
+            return cls(reasoner.eval().requires_grad_(False), prior.eval(), **described)
         except (SafetensorError, KeyError, TypeError, ValueError, RuntimeError) as error:
             raise InputError(
                 f"{path}: not a kvqa checkpoint, or a damaged one: {str(error).splitlines()[0]}"
