@@ -13,7 +13,9 @@ from kvqa.answerer import Request
 from kvqa.cli.main import main
 from kvqa.graphs.scene import RELATIONS, SceneGraph
 from kvqa.home import DATA
-from kvqa.knowledge.base import Knowledge
+from kvqa.knowledge.base import Graph, Knowledge
+from kvqa.perception.photos import load_photo
+from kvqa.perception.proposals import rescore
 
 CAT, COFFEE, ROCKET = (DATA / "samples" / f"{name}.jpg" for name in ("cat", "coffee", "rocket"))
 EXAMPLES = Path(__file__).parents[1] / "examples"
@@ -135,3 +137,21 @@ def test_a_warm_run_opens_no_connection(answerer, tmp_path):
     ]
     (line,) = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()
     assert json.loads(line)["answer"] in (tmp_path / "a.html").read_text()
+
+
+def test_the_answer_loses_ground_without_the_fact_that_it_cites():
+    facts = [("rocket", "AtLocation", "space"), ("rocket", "HasA", "engine"), ("space", "HasA", "star")]
+
+    def ask(kept):
+        knowledge = Knowledge(commonsense=Graph.from_facts(kept, "facts"))
+        return Answerer(knowledge).ask(SceneGraph(entities=("rocket",)), "Where is this found?", ["space", "desert"])
+
+    whole, *lacking = (ask([fact for fact in facts if fact != gone]) for gone in (None, *facts))
+    assert [(fact.head, fact.relation, fact.tail) for fact in whole.evidence] == facts[:1]
+    shares = [{each.answer: each.confidence for each in answer.candidates}["space"] for answer in lacking]
+    assert shares[0] < min(whole.confidence, *shares[1:])
+
+
+def test_the_vision_model_prefers_the_true_candidate(answerer):
+    giraffe, cat = rescore(answerer._eyes.observer, load_photo(CAT), "What animal is this?", ["giraffe", "cat"])
+    assert giraffe + 2 < cat < 0

@@ -12,8 +12,8 @@ def seen_in(name, texts):
 
 @pytest.mark.parametrize("name", ["cat", "coffee", "rocket"])
 def test_what_a_photo_shows_stands_out(name):
-    scores = dict(zip(names := ["cat", "coffee", "rocket"], seen_in(name, names), strict=True))
-    assert scores.pop(name) > 2 > max(scores.values())
+    names = ["cat", "coffee", "rocket", "bus", "pizza"]
+    assert names[seen_in(name, names).argmax()] == name
 
 
 def test_an_unlisted_text_is_judged_by_its_listed_words():

@@ -65,7 +65,10 @@ def candidates_context(scored: Scored, nodes: Sequence[int]) -> tuple[Fact, ...]
     concepts, edges = scored.graphs.concepts, []
     grounded = concepts.features[:, [Feature.SEEN, Feature.NAMED]].max(1)
     for node in nodes:
-        edges += _best_at(scored, node, grounded[concepts.heads] + grounded[concepts.tails])[:_DRAWN_A_CANDIDATE]
+        by_neighbour: dict[int, int] = {}
+        for edge in _best_at(scored, node, grounded[concepts.heads] + grounded[concepts.tails]):
+            by_neighbour.setdefault(concepts.heads[edge] + concepts.tails[edge] - node, edge)
+        edges += list(by_neighbour.values())[:_DRAWN_A_CANDIDATE]
     return tuple(dict.fromkeys(cite(concepts, edges[:_MOST_DRAWN])))
 
 
@@ -90,6 +93,10 @@ def steps(scored: Scored) -> tuple[Step, ...]:
             *(concepts.nodes[at] for at in top(stage.nodes[1])),
             *(encoded.scene.nodes[at] for at in top(stage.nodes[0])),
         ]
+        seen, known = (
+            top(flow * (attention[graph.heads] + attention[graph.tails]))
+            for flow, attention, graph in zip(stage.facts, stage.nodes, (encoded.scene, encoded.concepts), strict=True)
+        )
         found.append(
             Step(
                 module=stage.modules[0],
@@ -97,7 +104,7 @@ def steps(scored: Scored) -> tuple[Step, ...]:
                 visual_query=encoded.scene.nodes[visual] if visual >= 0 else base,
                 external_query=concepts.nodes[external] if external >= 0 else base,
                 nodes=tuple(dict.fromkeys(nodes)),
-                facts=(*cite(concepts, top(stage.facts[1])), *_seen(scored, top(stage.facts[0])[:2])),
+                facts=(*cite(concepts, known), *_seen(scored, seen[:1])),
             )
         )
     return tuple(found)
