@@ -139,16 +139,16 @@ def test_a_warm_run_opens_no_connection(answerer, tmp_path):
     assert json.loads(line)["answer"] in (tmp_path / "a.html").read_text()
 
 
-def test_the_answer_loses_ground_without_the_fact_that_it_cites():
-    facts = [("rocket", "AtLocation", "space"), ("rocket", "HasA", "engine"), ("space", "HasA", "star")]
+def test_the_answer_loses_most_without_the_fact_that_it_cites():
+    facts = [("rocket", "HasA", "engine"), ("rocket", "AtLocation", "space"), ("tower", "MadeOf", "steel")]
 
     def ask(kept):
-        knowledge = Knowledge(commonsense=Graph.from_facts(kept, "facts"))
-        return Answerer(knowledge).ask(SceneGraph(entities=("rocket",)), "Where is this found?", ["space", "desert"])
+        answerer = Answerer(Knowledge(commonsense=Graph.from_facts(kept, "facts")))
+        return answerer.ask(SceneGraph(entities=("tower", "rocket")), "What here has an engine?", ["tower", "rocket"])
 
     whole, *lacking = (ask([fact for fact in facts if fact != gone]) for gone in (None, *facts))
     assert [(fact.head, fact.relation, fact.tail) for fact in whole.evidence] == facts[:1]
-    shares = [{each.answer: each.confidence for each in answer.candidates}["space"] for answer in lacking]
+    shares = [{each.answer: each.confidence for each in answer.candidates}.get("rocket", 0) for answer in lacking]
     assert shares[0] < min(whole.confidence, *shares[1:])
 
 
