@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 from lab import interval
 
+from kvqa import Answerer
 from kvqa.datasets import open_benchmark
 from kvqa.decision.judge import Judge
 from kvqa.decision.trust import blend, shortlist, signals
@@ -22,7 +23,7 @@ from kvqa.models.vision import DEFAULT_MODEL
 from kvqa.perception.observer import Eyes
 from kvqa.perception.photos import load_photo
 from kvqa.reasoning.checkpoint import Checkpoint
-from kvqa.training.lessons import from_photos, perceiver
+from kvqa.training.lessons import from_photos
 
 EDGE_FIELDS = ("heads", "tails", "relations", "weights", "matches", "refs")
 
@@ -57,11 +58,11 @@ def main():
     arguments = parser.parse_args()
     questions = open_benchmark(arguments.set, arguments.data / arguments.set).questions("val", arguments.data / "coco")
     checkpoint, rng, found = Checkpoint.load("mail"), random.Random(0), []
-    judge = Judge(checkpoint, Knowledge.open(["starter"]), Eyes(DEFAULT_MODEL))
-    lessons = from_photos([each for each in questions if each.photo][: arguments.count], perceiver(None, True))
+    answerer, judge = Answerer(), Judge(checkpoint, Knowledge.open(["starter"]), Eyes(DEFAULT_MODEL))
+    lessons = from_photos([each for each in questions if each.photo][: arguments.count], answerer)
     for lesson in lessons:
-        question, scene, proposals = lesson
-        answer = judge.answer(load_photo(question.photo), question.text, (), scene, proposals)
+        question = lesson.question
+        answer = answerer.ask(question.photo, question.text)
         if answer.source == "knowledge":
             found.append((answer, question.image, removals(judge, checkpoint.trust, lesson, answer, rng)))
     answers, photos, scores = zip(*found, strict=True)

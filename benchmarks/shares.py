@@ -46,6 +46,7 @@ class Record(NamedTuple):
 
     uid: str
     image: str
+    bare: float
     greedy: float
     merged: float
     by_eye: float | None
@@ -72,13 +73,16 @@ def record(data, name, out):
     weights = without_facts(data, out / "no-facts"), shipped, shipped
     sources = [], ["starter"], [data / "conceptnet" / "conceptnet-en-part.tsv.gz"]
     judges = [Judge(one, Knowledge.open(own), eyes) for one, own in zip(weights, sources, strict=True)]
-    for lesson in tqdm(from_photos(questions, perceiver(None, True)), name, mininterval=5):
+    default = perceiver(None, True)
+    bare = default.using(reasoner="none")
+    for lesson in tqdm(from_photos(questions, default), name, mininterval=5):
         question, merged = lesson.question, max(lesson.proposals, key=lambda proposal: proposal.probability)
         examples = [trust_example(judge, lesson) for judge in judges]
         scores = [[benchmark.score(question, text) for text in example.candidates] for example in examples]
         yield Record(
             question.uid,
             question.image,
+            benchmark.score(question, bare.ask(question.photo, question.text).answer),
             benchmark.score(question, lesson.proposals[0].text),
             benchmark.score(question, merged.text),
             merged.probability if is_for_the_eye(question.text, lesson.proposals) else None,
@@ -122,7 +126,8 @@ def main():
     taught = {question.uid for question in train_shipped.trust_questions(train_shipped.clean_questions(arguments.data))}
     default = outcomes(records, taught, "starter", "starter")
     rows = {
-        "greedy": np.array([each.greedy for each in records]),
+        "vision model alone": np.array([each.bare for each in records]),
+        "closer look": np.array([each.greedy for each in records]),
         "merged": np.array([each.merged for each in records]),
         "second look": outcomes(records, taught, "no facts", "no facts", FROM_THE_PHOTO)[:, 0],
         "no facts": outcomes(records, taught, "no facts", "no facts")[:, 0],

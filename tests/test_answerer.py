@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from PIL import Image, ImageDraw
 
 from kvqa import Answerer, InputError
 from kvqa.answerer import Request
@@ -155,3 +156,9 @@ def test_the_answer_loses_most_without_the_fact_that_it_cites():
 def test_the_vision_model_prefers_the_true_candidate(answerer):
     giraffe, cat = rescore(answerer._eyes.observer, load_photo(CAT), "What animal is this?", ["giraffe", "cat"])
     assert giraffe + 2 < cat < 0
+
+
+def test_a_question_about_writing_gets_a_closer_look(answerer):
+    photo = Image.new("RGB", (1600, 1200), "tan")
+    ImageDraw.Draw(photo).text((1100, 900), "HARBOUR", "black", font_size=30)
+    assert answerer.ask(photo, "What word is written here?").answer == "harbour"

@@ -141,14 +141,25 @@ class Answerer:
         if photos and self._judge:
             for place, scene in zip(places, describe(self._eyes.observer, photos), strict=True):
                 checked[place] = checked[place]._replace(scene=scene)
-        if photos and self._proposals:
+        if photos and self._proposals and not (self._judge and self._knowledge.tables):
             questions, choices = [checked[p].question for p in places], [checked[p].choices for p in places]
-            for place, found in zip(places, propose(self._eyes.observer, photos, questions, choices), strict=True):
+            proposed = propose(self._eyes.observer, photos, questions, choices, bare=not self._judge)
+            for place, found in zip(places, proposed, strict=True):
                 checked[place] = checked[place]._replace(proposals=found)
         return checked
 
     def _answer(self, perceived: Perceived) -> Answer:
-        return self._judge.answer(*perceived) if self._judge else model_answer(perceived.question, perceived.proposals)
+        photo, question, choices, scene, proposed = perceived
+
+        def proposals() -> tuple[Proposal, ...]:
+            """With tables, the vision model is asked only if no cell answers."""
+            if photo and self._proposals and self._knowledge.tables:
+                return propose(self._eyes.observer, [photo], [question], [choices])[0]
+            return proposed
+
+        if not self._judge:
+            return model_answer(question, proposed)
+        return self._judge.answer(photo, question, choices, scene, proposals)
 
 
 def _check(photo: PhotoSource | Photo | SceneGraph, question: str, choices: Sequence[str]) -> Perceived:

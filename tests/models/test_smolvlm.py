@@ -2,10 +2,12 @@
 
 import numpy as np
 import pytest
+from transformers import AutoProcessor
 
 from kvqa.errors import ModelError
 from kvqa.home import DATA
 from kvqa.models.general import TransformersModel
+from kvqa.models.hub import fetch
 from kvqa.models.protocols import Prompt
 from kvqa.models.smolvlm.model import SmolVlm
 from kvqa.models.smolvlm.runtimes import OpenVinoRuntime, TorchRuntime
@@ -65,3 +67,14 @@ def test_a_control_token_in_a_question_is_only_text(tuned):
 def test_a_folder_without_a_model_is_refused_by_name(tmp_path):
     with pytest.raises(ModelError, match=tmp_path.name):
         load_vision_model(str(tmp_path))
+
+
+def test_a_closer_look_is_laid_out_as_the_models_own_processor_does(photos, tuned, monkeypatch):
+    processor, embedded = AutoProcessor.from_pretrained(fetch(SMALL)), []
+    processor.image_processor.size = {"longest_edge": 1024}
+    wanted = processor(text="<|im_start|>User:<image>", images=photos[:1], add_special_tokens=False).input_ids[0]
+    view = tuned.look_closer(photos[0], *tuned.look(photos[:1]))
+    embed = tuned._embed
+    monkeypatch.setattr(tuned, "_embed", lambda tokens: embedded.extend(tokens) or embed(tokens))
+    assert tuned._prefix(view).length == len(wanted)
+    assert embedded == [token for token in wanted if token != processor.image_token_id]

@@ -1,6 +1,6 @@
 """Everything after perception: link, build the graphs, reason, decide."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -76,7 +76,7 @@ class Judge:
         question: str,
         choices: Sequence[str],
         scene: SceneGraph,
-        proposals: Sequence[Proposal],
+        proposals: Callable[[], Sequence[Proposal]],
     ) -> Answer:
         def without_tables() -> Answer:
             def weigh(nodes: np.ndarray) -> np.ndarray:
@@ -84,7 +84,7 @@ class Judge:
                 table = signals(scored, self.encoder, self.look_again(photo, scored, nodes))
                 return confidences(table, self._checkpoint.trust)
 
-            scored = self.score_open(question, scene, proposals, choices)
+            scored = self.score_open(question, scene, proposals(), choices)
             calibrated = self._checkpoint.calibrated_for == without_secrets(self._eyes.model)
             return open_answer(scored, choices, weigh, calibrated)
 

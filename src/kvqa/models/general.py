@@ -38,6 +38,9 @@ class TransformersModel:
     def look(self, photos: Sequence[Image]) -> list[Image]:
         return list(photos)
 
+    def look_closer(self, photo: Image, view: Image) -> Image:
+        return view
+
     @torch.inference_mode()
     def reply(self, views: Sequence[Image | None], prompts: Sequence[Sequence[Prompt]]) -> list[list[list[Reply]]]:
         return [[self._reply(view, prompt) for prompt in own] for view, own in zip(views, prompts, strict=True)]

@@ -46,6 +46,9 @@ class VisionModel(Protocol):
     def look(self, photos: Sequence[Image]) -> list[Any]:
         """Do the work that depends on each RGB photo alone. The views are opaque, and go to `reply`."""
 
+    def look_closer(self, photo: Image, view: Any) -> Any:
+        """A view in which smaller things show, given the usual one. A model that has none returns that."""
+
     def reply(self, views: Sequence[Any], prompts: Sequence[Sequence[Prompt]]) -> list[list[list[Reply]]]:
         """Answer each view's independent prompts: [view][prompt][reply]. A view of None means text alone.
 

@@ -57,6 +57,9 @@ class ServerModel:
     def look(self, photos: Sequence[Image.Image]) -> list[Any]:
         return [_data_url(photo) for photo in photos]
 
+    def look_closer(self, photo: Image.Image, view: str) -> str:
+        return view
+
     def reply(self, views: Sequence[Any], prompts: Sequence[Sequence[Prompt]]) -> list[list[list[Reply]]]:
         if any(prompt.start or prompt.options for group in prompts for prompt in group):
             raise ValueError("a model server can neither continue nor score a given reply")

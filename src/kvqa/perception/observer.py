@@ -21,14 +21,21 @@ class Observer:
         self._replies, self._stored_views = WorkCache("replies"), WorkCache("views")
         self._views: LRUCache[str, Any] = LRUCache(BATCH)
 
-    def reply(self, photos: Sequence[Photo | None], prompts: Sequence[Sequence[Prompt]]) -> list[list[list[Reply]]]:
+    def reply(
+        self, photos: Sequence[Photo | None], prompts: Sequence[Sequence[Prompt]], closely: bool = False
+    ) -> list[list[list[Reply]]]:
         """As `VisionModel.reply`, for at most `BATCH` different photos."""
         digests = [photo.digest if photo else None for photo in photos]
-        keys = [(self.model.name, digest, tuple(own)) for digest, own in zip(digests, prompts, strict=True)]
+        name = self.model.name + " closely" * closely
+        keys = [(name, digest, tuple(own)) for digest, own in zip(digests, prompts, strict=True)]
         replies: dict[object, Any] = {key: self._replies.get(key) if key[2] else [] for key in keys}
         missing = {key: photo for key, photo in zip(keys, photos, strict=True) if replies[key] is None}
         if missing:
             views = self._look([photo for photo in missing.values() if photo])
+            if closely:
+                views = {
+                    photo.digest: self._look_closer(photo, views[photo.digest]) for photo in missing.values() if photo
+                }
             fresh = self.model.reply([views.get(digest) for _, digest, _ in missing], [own for *_, own in missing])
             for key, found in zip(missing, fresh, strict=True):
                 self._replies.put(key, found)
@@ -47,6 +54,13 @@ class Observer:
                 self._stored_views.put_array((self.model.name, digest), view)
         self._views.update({photo.digest: views[photo.digest] for photo in photos})
         return views
+
+    def _look_closer(self, photo: Photo, view: Any) -> Any:
+        if (close := self._stored_views.get_array(key := (self.model.name, photo.digest, "closely"))) is None:
+            close = self.model.look_closer(photo.image, view)
+            if isinstance(close, np.ndarray):
+                self._stored_views.put_array(key, close)
+        return close
 
 
 class Eyes:

@@ -5,13 +5,24 @@ from math import exp
 from string import ascii_uppercase
 
 from kvqa.graphs.scene import Proposal
-from kvqa.graphs.words import answer_key
+from kvqa.graphs.words import answer_key, lemma, words
 from kvqa.models.protocols import Prompt, Reply
 from kvqa.perception.observer import Observer
 from kvqa.perception.photos import Photo
 
 # What a reply counts for when the back end gives no probability.
 _UNTOLD = 0.5
+_OF_WRITING = frozenset(
+    """
+    advertise airline brand company destination label language letter logo number print read say sign spell sponsor
+    store team text title word write written
+    """.split()  # noqa: SIM905
+)
+
+
+def is_about_writing(question: str) -> bool:
+    """Such a question is worth a closer look, which takes as long again as all the rest of a new photo."""
+    return any(lemma(word) in _OF_WRITING for word in words(question))
 
 
 def question_prompt(question: str, choices: Sequence[str] = (), can_score: bool = True) -> Prompt:
@@ -24,12 +35,23 @@ def question_prompt(question: str, choices: Sequence[str] = (), can_score: bool 
 
 
 def propose(
-    observer: Observer, photos: Sequence[Photo], questions: Sequence[str], choices: Sequence[Sequence[str]]
+    observer: Observer,
+    photos: Sequence[Photo],
+    questions: Sequence[str],
+    choices: Sequence[Sequence[str]],
+    bare: bool = False,
 ) -> list[tuple[Proposal, ...]]:
-    """Each question's proposals. The first is the model's greedy answer, or its pick among the choices."""
+    """Each question's proposals. The first is the model's greedy answer, or its pick among the choices.
+
+    With `bare`, no question gets a closer look.
+    """
     prompts = [[question_prompt(*asked, observer.model.can_score)] for asked in zip(questions, choices, strict=True)]
-    replies = observer.reply(photos, prompts)
-    return [_picks(found, own) if own else merge(found) for (found,), own in zip(replies, choices, strict=True)]
+    replies: dict[int, list[list[Reply]]] = {}
+    for closely in (False, True):
+        group = [at for at, question in enumerate(questions) if (is_about_writing(question) and not bare) == closely]
+        found = observer.reply([photos[at] for at in group], [prompts[at] for at in group], closely)
+        replies.update(zip(group, found, strict=True))
+    return [_picks(replies[at][0], own) if own else merge(replies[at][0]) for at, own in enumerate(choices)]
 
 
 def rescore(observer: Observer, photo: Photo, question: str, candidates: Sequence[str]) -> list[float] | None:
@@ -38,7 +60,9 @@ def rescore(observer: Observer, photo: Photo, question: str, candidates: Sequenc
         return None
     start = "Based on the image and common sense, the most likely answer is"
     prompt = Prompt(question, start=start, options=tuple(f"{candidate}." for candidate in candidates))
-    return [reply.log_probability or 0.0 for reply in observer.reply([photo], [[prompt]])[0][0]]
+    return [
+        reply.log_probability or 0.0 for reply in observer.reply([photo], [[prompt]], is_about_writing(question))[0][0]
+    ]
 
 
 def _probability(reply: Reply) -> float:

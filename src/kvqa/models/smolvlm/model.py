@@ -15,11 +15,12 @@ from kvqa.models.smolvlm.forest import ROOT, Forest, Prefix, Tree, read_prefix
 from kvqa.models.smolvlm.runtimes import Runtime
 from kvqa.models.smolvlm.search import Search
 
-_TINY = 1e-300
+_TINY, _CLOSE_KEPT = 1e-300, 4
+_QUARTERS = ((0, 0), (0, 1), (1, 0), (1, 1))
 
 
 class SmolVlm:
-    """Sees each photo as one tile, and answers all of its prompts in one token tree."""
+    """Sees each photo as one tile, or closer as five, and answers all of its prompts in one token tree."""
 
     can_score = True
     follows_formats = False
@@ -28,11 +29,17 @@ class SmolVlm:
         folder = fetch(model)
         self.name = f"{model} {runtime.name}"
         self._runtime = runtime
-        self._prefixes: LRUCache[bytes | None, Prefix] = LRUCache(BATCH)
+        self._prefixes: LRUCache[bytes | None, Prefix] = LRUCache(BATCH + _CLOSE_KEPT)
         self._side = read_config(folder)["vision_config"]["image_size"]
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._user = self._tokens("<|im_start|>User:")
         self._before_image = self._tokens("<fake_token_around_image><global-img>")
+        # What the model's own processor writes before each of four tiles, and before the whole photo that follows.
+        marks = [
+            "\n" * (row > column) + f"<fake_token_around_image><row_{row + 1}_col_{column + 1}>"
+            for row, column in _QUARTERS
+        ]
+        self._before_tiles = [*map(self._tokens, marks), self._tokens("\n\n") + self._before_image]
         (self._stop,) = self._tokens("<end_of_utterance>")
         # From here on, text that spells a control token is only text.
         self._tokenizer.encode_special_tokens = True
@@ -48,14 +55,22 @@ class SmolVlm:
         pixels = np.ascontiguousarray(tiles.transpose(0, 3, 1, 2), np.float32) / 127.5 - 1
         return list(self._runtime.encode(pixels))
 
+    def look_closer(self, photo: Image.Image, view: np.ndarray) -> np.ndarray:
+        """[5, 64, D]: the four quarters, then the whole."""
+        width, height = photo.width / 2, photo.height / 2
+        boxes = [(column * width, row * height, (column + 1) * width, (row + 1) * height) for row, column in _QUARTERS]
+        return np.array(
+            [*self.look([photo.resize((self._side,) * 2, Image.Resampling.LANCZOS, box) for box in boxes]), view]
+        )
+
     def reply(self, views: Sequence[np.ndarray | None], prompts: Sequence[Sequence[Prompt]]) -> list[list[list[Reply]]]:
         """On a CPU, only photos with the same greedy prompts run together: padding would cost more than it saves."""
 
         def batch(index: int) -> object:
             if self._runtime.pads_cheaply:
-                return views[index] is None
+                return getattr(views[index], "shape", None)
             greedy = all(prompt.replies == 1 and not prompt.options for prompt in prompts[index])
-            return (views[index] is None, tuple(prompts[index])) if greedy else index
+            return (getattr(views[index], "shape", None), tuple(prompts[index])) if greedy else index
 
         replies = []
         for _, members in groupby(range(len(views)), batch):
@@ -63,11 +78,17 @@ class SmolVlm:
             replies += self._decode([views[i] for i in indices], [prompts[i] for i in indices])
         return replies
 
+    def _embed(self, tokens: list[int]) -> np.ndarray:
+        return self._runtime.embed(np.array([tokens]))[0]
+
     def _prefix(self, view: np.ndarray | None) -> Prefix:
         key = None if view is None else view.tobytes()
         if key not in self._prefixes:
-            user, marks = (self._runtime.embed(np.array([tokens]))[0] for tokens in (self._user, self._before_image))
-            parts = [user] if view is None else [user, marks, view, marks[:1]]
+            parts = [self._embed(self._user)]
+            if view is not None:
+                tiles = zip(self._before_tiles, view, strict=True) if view.ndim == 3 else [(self._before_image, view)]
+                parts += [part for marks, tile in tiles for part in (self._embed(marks), tile)]
+                parts.append(self._embed(self._before_image[:1]))
             self._prefixes[key] = read_prefix(self._runtime, np.concatenate(parts))
         return self._prefixes[key]
 
