@@ -59,15 +59,16 @@ def main():
         answerer = Answerer()
         answerer.ask(*shown[-1].values())
         started = time.perf_counter()
-        for row in asked[:24]:
+        for row in asked[:FIRST]:
             answerer.ask(*row.values())
-        single = 24 / (time.perf_counter() - started)
+        single = FIRST / (time.perf_counter() - started)
     with empty_caches() as folder:
         (folder / "q.jsonl").write_text("\n".join(map(json.dumps, asked)))
         samples = watch("batch", folder / "q.jsonl", "--out", folder / "a.jsonl", rows=folder / "a.jsonl")
     early, (seconds, memory, rows) = next(sample for sample in samples if sample[2] >= FIRST), samples[-1]
-    print(f"one by one, models loaded: {single:.2f} photos/s")
-    print(f"batch, start-up included: {rows / seconds:.2f} photos/s, {rows / seconds / single:.2f} times as many")
+    print(f"the first {FIRST}, one by one with models loaded: {single:.2f} photos/s")
+    print(f"the same in a batch, start-up included: {early[2] / early[0]:.2f} photos/s")
+    print(f"the whole batch: {rows / seconds:.2f} photos/s")
     print(f"peak memory: {early[1]:.2f} GB after {early[2]} photos, {memory:.2f} GB after {rows}")
 
 

@@ -137,7 +137,7 @@ def main():
     photos, sets = np.array([(each.image, each.uid.partition(":")[0]) for each in records]).T
     for name, own in ({name: sets == name for name in arguments.sets} | {"pooled": sets != ""}).items():
         print(f"\n{name}, {own.sum()} questions\n| | Accuracy | Against the row above | Against the first |")
-        above = first = rows["greedy"][own]
+        above = first = rows["vision model alone"][own]
         for title, scores in rows.items():
             gains = (interval(scores[own] - other, photos[own].tolist(), signed=True) for other in (above, first))
             print(f"| {title} | {interval(scores[own], photos[own].tolist())} | {' | '.join(gains)} |")
