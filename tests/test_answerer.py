@@ -158,7 +158,12 @@ def test_the_vision_model_prefers_the_true_candidate(answerer):
     assert giraffe + 2 < cat < 0
 
 
-def test_a_question_about_writing_gets_a_closer_look(answerer):
-    photo = Image.new("RGB", (1600, 1200), "tan")
+def test_only_a_question_about_writing_gets_a_closer_look(answerer, monkeypatch):
+    photo, model, looks = Image.new("RGB", (1600, 1200), "tan"), answerer._eyes.observer.model, []
     ImageDraw.Draw(photo).text((1100, 900), "HARBOUR", "black", font_size=30)
+    look_closer = model.look_closer
+    monkeypatch.setattr(model, "look_closer", lambda *given: looks.append(given) or look_closer(*given))
+    answerer.ask(photo, "What colour is this?")
+    assert not looks
     assert answerer.ask(photo, "What word is written here?").answer == "harbour"
+    assert len(looks) == 1

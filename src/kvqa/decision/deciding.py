@@ -87,12 +87,15 @@ def open_answer(
 
 
 def table_answer(
-    suppositions: Sequence[tuple[Sighting, Scored]], otherwise: Callable[[], Answer], choices: Sequence[str]
+    suppositions: Sequence[tuple[Sighting, Scored]],
+    otherwise: Callable[[], Answer],
+    choices: Sequence[str],
+    commonsense: bool,
 ) -> Answer:
     """Mix the answers that follow from each thing that the photo may show, the likeliest first.
 
     `otherwise` gives the answer without the tables. That stands when the reasoner turns to the photo, and, where the
-    tables hold nothing on the question, when commonsense facts clearly do.
+    tables hold nothing on the question, when there are `commonsense` facts that clearly do.
     """
     wanted = {answer_key(choice) for choice in choices}
     mass: dict[str | Feature, float] = defaultdict(float)
@@ -115,7 +118,7 @@ def table_answer(
     concepts = scored.graphs.concepts
     recognised = _candidates([sighting for sighting, _ in suppositions if sighting.name])
     empty_cell = best is Feature.NOTHING and node in concepts.paths
-    if isinstance(best, Feature) and not empty_cell:
+    if best is Feature.LOOK or (best is Feature.NOTHING and commonsense and not empty_cell):
         answer = otherwise()
         if best is Feature.LOOK or (answer.source == "knowledge" and answer.confidence >= 0.5):
             return replace(answer, recognised=recognised)

@@ -95,4 +95,4 @@ class Judge:
             (sighting, self.score(CoupledGraphs(question, scene, rows.build(question, scene, sighting.name))))
             for sighting in self._recogniser.recognise(photo, scene, question)
         ]
-        return table_answer(suppositions, without_tables, choices)
+        return table_answer(suppositions, without_tables, choices, bool(self._knowledge.commonsense))

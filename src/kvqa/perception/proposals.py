@@ -21,7 +21,7 @@ _OF_WRITING = frozenset(
 
 
 def is_about_writing(question: str) -> bool:
-    """Such a question is worth a closer look, which takes as long again as all the rest of a new photo."""
+    """Such a question is worth a closer look, which takes longer than all the rest of a new photo."""
     return any(lemma(word) in _OF_WRITING for word in words(question))
 
 
@@ -60,9 +60,8 @@ def rescore(observer: Observer, photo: Photo, question: str, candidates: Sequenc
         return None
     start = "Based on the image and common sense, the most likely answer is"
     prompt = Prompt(question, start=start, options=tuple(f"{candidate}." for candidate in candidates))
-    return [
-        reply.log_probability or 0.0 for reply in observer.reply([photo], [[prompt]], is_about_writing(question))[0][0]
-    ]
+    ((replies,),) = observer.reply([photo], [[prompt]], is_about_writing(question))
+    return [reply.log_probability or 0.0 for reply in replies]
 
 
 def _probability(reply: Reply) -> float:
