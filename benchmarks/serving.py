@@ -7,6 +7,7 @@ PHOTOS is a folder of JPEG files. The figures go to standard output as JSON; the
 """
 
 import argparse
+import gc
 import json
 import os
 import random
@@ -92,6 +93,7 @@ def soak(photos: list[Path], options: argparse.Namespace, new_home) -> tuple[dic
     with server(options.reasoner) as (url, process), client_of(url) as monitor:
         own = [(photos[n % len(photos)], QUESTIONS[n // len(photos) % len(QUESTIONS)]) for n in range(options.clients)]
         expected = [gist(post(monitor, *request).raise_for_status().json()) for request in own]
+        gc.freeze()  # or this process's own pauses would count against the server
         end = time.monotonic() + options.seconds
         health, memory = [], []
         with ThreadPoolExecutor(options.clients) as pool:

@@ -1,5 +1,6 @@
 """Putting the application on an address."""
 
+import gc
 import secrets
 import socket
 import sys
@@ -42,6 +43,8 @@ def serve(
         print(f"Serving on http://{name}:{port}/" + (f"#token={made_up}" if made_up else ""), file=sys.stderr)
         # The event loop waits this long for the interpreter after each system call while the models' thread runs.
         sys.setswitchinterval(0.0005)
+        # A full collection would walk all of PyTorch's objects, and hold the interpreter for a fifth of a second.
+        gc.freeze()
         config = uvicorn.Config(app, log_level="warning", proxy_headers=False, ws="none", timeout_graceful_shutdown=10)
         with suppress(KeyboardInterrupt):
             uvicorn.Server(config).run([listener])
