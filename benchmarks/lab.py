@@ -13,9 +13,9 @@ from kvqa.datasets import open_benchmark
 from kvqa.evaluation.statistics import bootstrap_interval
 from kvqa.home import atomic
 from kvqa.knowledge.base import Graph, Knowledge
-from kvqa.knowledge.concepts import ConceptBuilder
 from kvqa.perception.recorded import read_scenes
 from kvqa.reasoning.checkpoint import Checkpoint
+from kvqa.retrieval.concepts import ConceptBuilder
 from kvqa.training.course import Course
 from kvqa.training.examples import open_example
 from kvqa.training.lessons import from_scenes

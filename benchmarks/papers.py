@@ -18,7 +18,6 @@ import numpy as np
 from lab import Lab, Variant, interval
 
 from kvqa import Answerer
-from kvqa.decision.drawing import render_page
 from kvqa.evaluation.folder import read_run
 from kvqa.evaluation.running import Task, evaluate
 from kvqa.graphs.scene import RELATIONS
@@ -28,6 +27,7 @@ from kvqa.models.vision import DEFAULT_MODEL, TUNED_MODELS, load_vision_model
 from kvqa.perception.photos import read_photo
 from kvqa.perception.proposals import merge, question_prompt
 from kvqa.reasoning.checkpoint import REASONERS, Checkpoint
+from kvqa.rendering.drawing import render_page
 from kvqa.training.course import Course
 from kvqa.training.generated import generate_negations
 from kvqa.training.lessons import from_photos, from_scenes, perceiver

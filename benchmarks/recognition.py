@@ -23,13 +23,13 @@ from scipy.stats import mannwhitneyu
 
 from kvqa.graphs.scene import SceneGraph
 from kvqa.knowledge.base import Knowledge
-from kvqa.knowledge.gallery import MEAN_PHOTO, Embedder, Gallery
-from kvqa.knowledge.likeness import Likeness, Weights, probabilities
-from kvqa.knowledge.portraits import portray
-from kvqa.knowledge.recognition import NOTHING, Recogniser
-from kvqa.knowledge.rivals import rivals
 from kvqa.models import images
 from kvqa.perception.photos import load_photo
+from kvqa.recognition.gallery import MEAN_PHOTO, Embedder, Gallery
+from kvqa.recognition.likeness import Likeness, Weights, probabilities
+from kvqa.recognition.portraits import portray
+from kvqa.recognition.recogniser import NOTHING, Recogniser
+from kvqa.recognition.rivals import rivals
 
 TAKEN_OUT, DRAWS = 10, 10
 # The share of photos that show nothing listed, by the table's rows: a short table covers less of what is around.
@@ -168,7 +168,7 @@ def scale(data, folder):
     embedder, noise = Embedder(), np.random.default_rng(0)
     with (
         mock.patch.dict(os.environ, KVQA_HOME=str(folder)),
-        mock.patch("kvqa.knowledge.recognition.Embedder", lambda: embedder),
+        mock.patch("kvqa.recognition.recogniser.Embedder", lambda: embedder),
     ):
         with mock.patch.object(embedder, "name", lambda _: noise.normal(size=images.SIGLIP_SIZE)):
             Recogniser(large).index()

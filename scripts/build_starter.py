@@ -21,7 +21,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from kvqa.knowledge.cache import STARTER_FILE
-from kvqa.knowledge.slurs import is_slur
+from kvqa.text.slurs import is_slur
 
 Assertion = tuple[str, str, str, float]
 

@@ -10,12 +10,12 @@ import numpy as np
 from tqdm import tqdm
 from train_shipped import clean_questions
 
-from kvqa.graphs.words import answer_key
-from kvqa.knowledge.gallery import Embedder
-from kvqa.knowledge.rivals import rivals
-from kvqa.knowledge.visible import FILE
 from kvqa.perception.photos import load_photo
+from kvqa.perception.visible import FILE
 from kvqa.reasoning.checkpoint import Checkpoint
+from kvqa.recognition.gallery import Embedder
+from kvqa.recognition.rivals import rivals
+from kvqa.text.words import answer_key
 
 PHOTOS = 600
 

@@ -41,3 +41,16 @@ def data():
     if not folder.is_dir():
         pytest.skip("the benchmark data is not here")
     return folder
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Make a file in the test's folder."""
+
+    def write(name, content):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return write

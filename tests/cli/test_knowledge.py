@@ -4,7 +4,7 @@ import pytest
 from click.testing import CliRunner
 
 from kvqa.cli.main import main
-from kvqa.knowledge.store import Store
+from kvqa.knowledge.storage.store import Store
 
 
 @pytest.fixture

@@ -1,20 +1,7 @@
 import pytest
 
 from kvqa.knowledge.graph import Graph
-from kvqa.knowledge.importing import import_file
-
-
-@pytest.fixture
-def write(tmp_path):
-    """Make a file in the test's folder."""
-
-    def write(name, content):
-        path = tmp_path / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return path
-
-    return write
+from kvqa.knowledge.importing.files import import_file
 
 
 @pytest.fixture(scope="session")

@@ -8,7 +8,7 @@ from kvqa.graphs.coupled import MATCHES, ConceptGraph, CoupledGraphs, Feature
 from kvqa.graphs.scene import SceneGraph, Triple
 from kvqa.models.encoders import TextEncoder
 from kvqa.reasoning.encoding import NODE_FEATURES, encode
-from kvqa.reasoning.joint import Joint
+from kvqa.reasoning.stepwise.joint import Joint
 
 
 class RandomEncoder(TextEncoder):

@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from torch.testing import assert_close
 
-from kvqa.knowledge.prior import AnswerPrior
 from kvqa.reasoning.batch import collate
 from kvqa.reasoning.checkpoint import REASONERS, Checkpoint
 from kvqa.reasoning.targets import Targets
+from kvqa.retrieval.prior import AnswerPrior
 from kvqa.training.examples import Example
 from kvqa.training.loop import Schedule, best_nodes, fit
 

@@ -7,8 +7,8 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
 from kvqa.answerer import Answerer
-from kvqa.decision.drawing import render_page
 from kvqa.home import DATA
+from kvqa.rendering.drawing import render_page
 
 from ..stand_ins import MARKUP, STEPWISE, program
 

@@ -1,1 +1,4 @@
-"""Answering a file of questions, here or on Ray, so that a stopped run can go on."""
+"""Many questions from a file, resumably, on one machine or on Ray.
+
+It may use `answerer` and what lies under it.
+"""

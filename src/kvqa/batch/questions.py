@@ -67,8 +67,8 @@ def _id(record: Mapping[str, Any], number: int) -> str | int:
 
 def _records(path: Path) -> _Records:
     """The table reader stops at a malformed row; the rows from there on are taken one by one."""
-    from kvqa.knowledge.readers.sheets import read_records
-    from kvqa.knowledge.readers.text import file_type
+    from kvqa.tabular.sheets import read_records
+    from kvqa.tabular.text import file_type
 
     last = 0
     try:
@@ -85,7 +85,7 @@ def _records(path: Path) -> _Records:
 
 
 def _json_lines(path: Path) -> _Records:
-    from kvqa.knowledge.readers.text import open_text
+    from kvqa.tabular.text import open_text
 
     for number, line in enumerate(open_text(path), 1):
         if line.strip():
@@ -98,8 +98,8 @@ def _json_lines(path: Path) -> _Records:
 
 
 def _delimited_lines(path: Path, first_error: InputError) -> _Records:
-    from kvqa.knowledge.readers.delimited import delimited_rows
-    from kvqa.knowledge.readers.sheets import read_sheets
+    from kvqa.tabular.delimited import delimited_rows
+    from kvqa.tabular.sheets import read_sheets
 
     sheet = next(read_sheets(path))
     keys = [name.casefold() for name in sheet.header]

@@ -34,8 +34,8 @@ def ask(photo: Path, question: str, choices: str, html: Path | None, as_json: bo
     answer = Answerer(**settings).ask(loaded, question, listed)
     click.echo(json.dumps(answer.to_dict()) if as_json else str(answer))
     if html:
-        from kvqa.decision.drawing import render_page
         from kvqa.home import atomic
+        from kvqa.rendering.drawing import render_page
 
         with atomic(html) as scratch:
             scratch.write_text(render_page(answer, loaded.image), encoding="utf-8")

@@ -33,14 +33,14 @@ def add(
     Reads CSV, TSV, Excel, JSON Lines, Parquet, Turtle, N-Triples and ConceptNet's dump, which the word
     `conceptnet` downloads (500 MB).
     """
-    from kvqa.knowledge.importing import import_file
-    from kvqa.knowledge.store import Store
+    from kvqa.knowledge.importing.files import import_file
+    from kvqa.knowledge.storage.store import Store
 
     store = Store(name or Store.name_for(Path(files[0])))
     segments = {}
     for file in files:
         if file == "conceptnet" and not Path(file).is_file():
-            from kvqa.knowledge.download import SHA256, URL, conceptnet_dump
+            from kvqa.knowledge.importing.download import SHA256, URL, conceptnet_dump
 
             with conceptnet_dump(url or URL, sha256 or SHA256) as dump:
                 segments[file] = import_file(dump, commonsense)
@@ -63,7 +63,7 @@ def add(
 def list_(as_json: bool) -> None:
     """List the stores and their files."""
     from kvqa.knowledge import cache
-    from kvqa.knowledge.store import STARTER, Store
+    from kvqa.knowledge.storage.store import STARTER, Store
 
     stores = {STARTER: {"built in": cache.starter()}} | {name: Store(name).files() for name in Store.names()}
     listing = {name: {source: segment.summary() for source, segment in files.items()} for name, files in stores.items()}
@@ -84,7 +84,7 @@ def list_(as_json: bool) -> None:
 def show(term: str, sources: tuple[str, ...], limit: int, as_json: bool) -> None:
     """Print the facts about TERM, each with its origin."""
     from kvqa.knowledge.base import Knowledge
-    from kvqa.knowledge.store import STARTER, Store
+    from kvqa.knowledge.storage.store import STARTER, Store
 
     opened = Knowledge.open(sources or [*Store.names(), STARTER])
     facts, total = [], 0
@@ -139,7 +139,7 @@ def export(sources: tuple[str, ...], names: tuple[str, ...], out: Path | None, k
 @click.option("--name", help="The store; the arguments are then its files.")
 def remove(words: tuple[str, ...], name: str | None) -> None:
     """Remove a store, or only the facts of some of its files."""
-    from kvqa.knowledge.store import Store
+    from kvqa.knowledge.storage.store import Store
 
     if not (name or words):
         raise click.UsageError("name the store to remove")
@@ -154,7 +154,7 @@ def remove(words: tuple[str, ...], name: str | None) -> None:
 @click.option("--name", required=True, help="The store that holds the entity.")
 def teach(entity: str, photos: tuple[Path, ...], name: str) -> None:
     """Keep more PHOTOS of an ENTITY, so that it is recognised more surely."""
-    from kvqa.knowledge.store import Store
+    from kvqa.knowledge.storage.store import Store
     from kvqa.perception.photos import read_photo
 
     for photo in photos:
@@ -170,7 +170,7 @@ def index(sources: tuple[str, ...]) -> None:
     Name the same tables, in the same order, as you give to --knowledge. It carries on where it was stopped.
     """
     from kvqa.knowledge.base import Knowledge
-    from kvqa.knowledge.recognition import Recogniser
+    from kvqa.recognition.recogniser import Recogniser
 
     tables = Knowledge.open(sources).tables
     if not tables.entity_count:

@@ -1,4 +1,7 @@
-"""Readers and official scorers of the benchmarks."""
+"""Readers and official scorers of the benchmarks.
+
+It may use `batch`, `tabular` and what lies under them.
+"""
 
 from kvqa.datasets.benchmark import Benchmark, Prediction, Question, Submission
 from kvqa.datasets.registry import open_benchmark

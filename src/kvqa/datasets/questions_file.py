@@ -12,8 +12,8 @@ from kvqa.datasets.benchmark import Prediction, Question, Submission, by_questio
 from kvqa.datasets.matching import plain
 from kvqa.errors import InputError
 from kvqa.graphs.scene import Triple
-from kvqa.knowledge.readers.sheets import read_records
 from kvqa.perception.recorded import image_key
+from kvqa.tabular.sheets import read_records
 from kvqa.validation import parse_json, read_json, read_json_lines, validate
 
 

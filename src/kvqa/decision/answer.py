@@ -75,7 +75,7 @@ class Answer:
         return "\n".join([*lines, *([f"Scene: {self.scene.caption}"] if self.scene.caption else [])])
 
     def _repr_html_(self) -> str:
-        from kvqa.decision.drawing import render_answer
+        from kvqa.rendering.drawing import render_answer
 
         return render_answer(self)
 

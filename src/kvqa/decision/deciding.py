@@ -12,7 +12,7 @@ from kvqa.decision.scoring import Scored
 from kvqa.decision.trust import proposed, shortlist
 from kvqa.graphs.coupled import Feature
 from kvqa.graphs.scene import Proposal, SceneGraph, Sighting
-from kvqa.graphs.words import answer_key, words
+from kvqa.text.words import answer_key, words
 
 _MOST_CANDIDATES = 5
 # Some answer must be this many times as likely as none: a wrong value costs more than no value.

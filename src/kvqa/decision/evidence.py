@@ -10,7 +10,7 @@ from kvqa.decision.answer import Step
 from kvqa.decision.scoring import Scored
 from kvqa.graphs.coupled import NO_FACT, ConceptGraph, Feature
 from kvqa.graphs.facts import Fact
-from kvqa.graphs.words import answer_key
+from kvqa.text.words import answer_key
 
 Source = Literal["knowledge", "scene", "model"]
 # What a fact must add to the answer's log-odds to be cited: if it bears on the question, and if it does not seem to.

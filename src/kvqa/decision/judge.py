@@ -13,11 +13,6 @@ from kvqa.decision.trust import SecondLook, confidences, signals
 from kvqa.graphs.coupled import CoupledGraphs
 from kvqa.graphs.scene import Proposal, SceneGraph
 from kvqa.knowledge.base import Knowledge, is_slur
-from kvqa.knowledge.concepts import ConceptBuilder
-from kvqa.knowledge.gallery import Embedder
-from kvqa.knowledge.recognition import Recogniser
-from kvqa.knowledge.rows import RowBuilder
-from kvqa.knowledge.visible import visibility
 from kvqa.models.addresses import without_secrets
 from kvqa.models.devices import small_work
 from kvqa.models.encoders import text_encoder
@@ -26,7 +21,12 @@ from kvqa.models.matching import matcher
 from kvqa.perception.observer import Eyes
 from kvqa.perception.photos import Photo
 from kvqa.perception.proposals import rescore
+from kvqa.perception.visible import visibility
 from kvqa.reasoning.checkpoint import Checkpoint
+from kvqa.recognition.gallery import Embedder
+from kvqa.recognition.recogniser import Recogniser
+from kvqa.retrieval.concepts import ConceptBuilder
+from kvqa.retrieval.rows import RowBuilder
 
 
 class Judge:

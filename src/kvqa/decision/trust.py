@@ -10,8 +10,8 @@ import numpy as np
 
 from kvqa.decision.scoring import Scored
 from kvqa.graphs.coupled import Feature
-from kvqa.graphs.words import answer_key
 from kvqa.models.encoders import TextEncoder
+from kvqa.text.words import answer_key
 
 SIGNALS = (
     "reasoner", "reasoner when the model is sure", "proposed", "log probability", "probability", "greedy",

@@ -20,7 +20,7 @@ _THUMBNAIL = (360, 360)
 def render_errors(run: Run, summary: Mapping[str, Any], most: int = 300) -> str:
     """The figures, and the `most` errors that were made with the most confidence."""
     errors = sorted((row for row in run.scored if not row.right), key=lambda row: -row.confidence)
-    loader = ChoiceLoader([PackageLoader("kvqa.evaluation"), PackageLoader("kvqa.decision")])
+    loader = ChoiceLoader([PackageLoader("kvqa.evaluation"), PackageLoader("kvqa.rendering")])
     templates = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     templates.filters["percent"] = "{:.0%}".format
     return templates.get_template("errors.html").render(

@@ -1,1 +1,4 @@
-"""The values that all stages share."""
+"""The values that the stages share: facts, scene graphs, concept graphs and answers.
+
+It may use `text`.
+"""

@@ -1,1 +1,4 @@
-"""Facts: reading, storing, linking, and the concept graph."""
+"""The open knowledge, as records, passages and graphs, and its export.
+
+`importing` reads files into it and `storage` keeps it. It may use `tabular`, `perception` and what lies under them.
+"""

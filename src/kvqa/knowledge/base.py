@@ -8,9 +8,9 @@ from pathlib import Path
 from kvqa.errors import InputError
 from kvqa.knowledge import cache
 from kvqa.knowledge.graph import Edges, Entity, Graph
-from kvqa.knowledge.segment import Segment
-from kvqa.knowledge.slurs import is_slur
-from kvqa.knowledge.store import STARTER, Store
+from kvqa.knowledge.storage.segment import Segment
+from kvqa.knowledge.storage.store import STARTER, Store
+from kvqa.text.slurs import is_slur
 
 __all__ = ["Edges", "Entity", "Graph", "Knowledge", "is_slur"]
 
@@ -44,7 +44,7 @@ class Knowledge:
                 for name, paths in photos.items():
                     taught.setdefault(name, []).extend(paths)
             elif not (trusted or isinstance(source, str)):
-                from kvqa.knowledge.importing import import_file
+                from kvqa.knowledge.importing.files import import_file
 
                 segments.append(import_file(Path(source), trusted=False))
             elif (path := Path(source).expanduser()).exists():

@@ -11,8 +11,8 @@ from xxhash import xxh3_64, xxh3_64_hexdigest
 
 from kvqa.errors import InputError
 from kvqa.home import DATA, home
-from kvqa.knowledge.segment import FORMAT, Segment
-from kvqa.knowledge.store import sweep
+from kvqa.knowledge.storage.segment import FORMAT, Segment
+from kvqa.knowledge.storage.store import sweep
 
 STARTER_FILE = DATA / "starter.parquet"
 _READERS = 4
@@ -24,7 +24,7 @@ def imported(path: Path) -> Segment:
     """The segment of a user's file."""
 
     def build() -> Segment:
-        from kvqa.knowledge.importing import import_file
+        from kvqa.knowledge.importing.files import import_file
 
         return import_file(path)
 
@@ -37,7 +37,7 @@ def starter() -> Segment:
     """The segment of the built-in graph."""
 
     def build() -> Segment:
-        from kvqa.knowledge.importing import import_starter
+        from kvqa.knowledge.importing.files import import_starter
 
         return import_starter(STARTER_FILE)
 

@@ -1,1 +1,4 @@
-"""Pretrained models behind small protocols."""
+"""Pretrained models behind small protocols, and the runtimes under them.
+
+It may use `text` and `graphs`.
+"""

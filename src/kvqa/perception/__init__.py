@@ -1,1 +1,4 @@
-"""From a photo to its caption, scene graph and proposals."""
+"""Reading a photo: its scene, proposals, printed text, codes and vectors.
+
+It may use `models` and what lies under it.
+"""

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from kvqa.graphs.scene import Triple
-from kvqa.graphs.words import lemma
 from kvqa.perception.phrases import Phrase, phrases
+from kvqa.text.words import lemma
 
 # The words before a phrase, to (relation, whether the phrase is its head). The first match wins.
 _CONNECTIVES = [

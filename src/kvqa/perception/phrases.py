@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from kvqa.graphs.words import classes, lemma
+from kvqa.text.words import classes, lemma
 
 
 def _set(text: str) -> frozenset[str]:

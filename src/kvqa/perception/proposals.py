@@ -5,10 +5,10 @@ from math import exp
 from string import ascii_uppercase
 
 from kvqa.graphs.scene import Proposal
-from kvqa.graphs.words import answer_key, lemma, words
 from kvqa.models.protocols import Prompt, Reply
 from kvqa.perception.observer import Observer
 from kvqa.perception.photos import Photo
+from kvqa.text.words import answer_key, lemma, words
 
 # What a reply counts for when the back end gives no probability.
 _UNTOLD = 0.5

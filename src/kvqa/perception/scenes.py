@@ -11,12 +11,12 @@ from math import exp
 from typing import NamedTuple
 
 from kvqa.graphs.scene import RELATIONS, SceneGraph, Triple
-from kvqa.graphs.words import classes, lemma
 from kvqa.models.protocols import Prompt, Reply
 from kvqa.perception.captions import Mentions, read_caption
 from kvqa.perception.observer import Observer
 from kvqa.perception.photos import Photo
 from kvqa.perception.phrases import COLOURS
+from kvqa.text.words import classes, lemma
 
 CAPTION_PROMPT = (
     "Describe the image with as many details as possible. Generally, identify the objects and their spatial relations "

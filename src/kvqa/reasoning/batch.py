@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from kvqa.graphs.words import STOP_WORDS
 from kvqa.models.encoders import TextEncoder
 from kvqa.reasoning.encoding import Encoded, EncodedGraph
+from kvqa.text.words import STOP_WORDS
 
 
 @dataclass(frozen=True)

@@ -12,11 +12,11 @@ from safetensors.torch import load_file, save_file
 
 from kvqa.errors import InputError
 from kvqa.home import DATA, atomic
-from kvqa.knowledge.prior import AnswerPrior
 from kvqa.reasoning.base import Reasoner
 from kvqa.reasoning.mail import Mail
-from kvqa.reasoning.nsm import Nsm
-from kvqa.reasoning.xnm import Xnm
+from kvqa.reasoning.stepwise.nsm import Nsm
+from kvqa.reasoning.stepwise.xnm import Xnm
+from kvqa.retrieval.prior import AnswerPrior
 
 FORMAT = 1
 FILE = "reasoner.safetensors"

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from kvqa.graphs.coupled import MATCHES, CoupledGraphs, Feature
-from kvqa.graphs.words import STOP_WORDS, answer_key, is_negated, spoken, words
 from kvqa.models.encoders import TextEncoder
+from kvqa.text.words import STOP_WORDS, answer_key, is_negated, spoken, words
 
 _LIKENESSES, _MOST_WORDS = 3, 24
 _FITS = _LIKENESSES + MATCHES

@@ -1,1 +1,4 @@
-"""The web page and the HTTP API."""
+"""The HTTP API and the web page.
+
+It may use `answerer` and what lies under it.
+"""

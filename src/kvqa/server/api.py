@@ -12,9 +12,9 @@ from starlette.requests import ClientDisconnect
 
 from kvqa.answerer import MAX_QUESTION_LENGTH
 from kvqa.decision.answer import Answer
-from kvqa.decision.drawing import render_answer
 from kvqa.errors import InputError
 from kvqa.perception.photos import load_photo
+from kvqa.rendering.drawing import render_answer
 from kvqa.server.desk import Desk
 from kvqa.server.guards import Json
 from kvqa.server.menu import Menu

@@ -12,8 +12,8 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from kvqa.answerer import Answerer
-from kvqa.decision import drawing
 from kvqa.errors import InputError, KvqaError
+from kvqa.rendering import drawing
 from kvqa.server.api import api
 from kvqa.server.desk import Desk
 from kvqa.server.guards import Admission, Gate, Json, refusal

@@ -11,7 +11,7 @@ import uvicorn
 
 from kvqa.answerer import Answerer
 from kvqa.errors import InputError
-from kvqa.knowledge.store import Store
+from kvqa.knowledge.storage.store import Store
 from kvqa.server.app import create_app
 from kvqa.server.guards import is_loopback
 from kvqa.server.menu import Menu

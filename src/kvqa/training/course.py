@@ -12,15 +12,15 @@ from tqdm import tqdm
 
 from kvqa.graphs.coupled import CoupledGraphs
 from kvqa.knowledge.base import Graph
-from kvqa.knowledge.concepts import ConceptBuilder
-from kvqa.knowledge.prior import AnswerPrior, prior_input
-from kvqa.knowledge.recognition import Recogniser
-from kvqa.knowledge.rows import RowBuilder
 from kvqa.models.devices import small_work
 from kvqa.models.encoders import DEFAULT_ENCODER, TextEncoder, text_encoder
 from kvqa.models.matching import matcher
 from kvqa.perception.photos import load_photo
 from kvqa.reasoning.checkpoint import Checkpoint, build_reasoner
+from kvqa.recognition.recogniser import Recogniser
+from kvqa.retrieval.concepts import ConceptBuilder
+from kvqa.retrieval.prior import AnswerPrior, prior_input
+from kvqa.retrieval.rows import RowBuilder
 from kvqa.training.examples import Example, commonsense_example, open_example, row_example, table_example
 from kvqa.training.generated import Split, generate, generate_negations
 from kvqa.training.lessons import Lesson

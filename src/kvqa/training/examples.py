@@ -8,14 +8,14 @@ import numpy as np
 
 from kvqa.graphs.coupled import ConceptGraph, CoupledGraphs, Feature
 from kvqa.graphs.scene import SceneGraph, Triple
-from kvqa.graphs.words import answer_key
 from kvqa.knowledge.base import Graph
-from kvqa.knowledge.concepts import ConceptBuilder
-from kvqa.knowledge.prior import AnswerPrior
-from kvqa.knowledge.rows import RowBuilder
 from kvqa.models.encoders import TextEncoder
 from kvqa.models.matching import matcher
 from kvqa.reasoning.encoding import Encoded, encode
+from kvqa.retrieval.concepts import ConceptBuilder
+from kvqa.retrieval.prior import AnswerPrior
+from kvqa.retrieval.rows import RowBuilder
+from kvqa.text.words import answer_key
 from kvqa.training.generated import GeneratedQuestion
 
 

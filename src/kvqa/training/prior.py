@@ -8,11 +8,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from kvqa.graphs.words import ARTICLES, answer_key
-from kvqa.knowledge.prior import MOST_ENTITIES, UNLEARNED, AnswerPrior, Member
-from kvqa.knowledge.slurs import is_slur
 from kvqa.models.devices import device, training_precision
 from kvqa.models.encoders import TextEncoder
+from kvqa.retrieval.prior import MOST_ENTITIES, UNLEARNED, AnswerPrior, Member
+from kvqa.text.slurs import is_slur
+from kvqa.text.words import ARTICLES, answer_key
 
 _MOST_ANSWERS, _LEAST_WEIGHT, _BATCH = 4000, 1.5, 384
 

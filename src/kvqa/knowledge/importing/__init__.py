@@ -1,0 +1,4 @@
+"""From rows, RDF, dumps and documents to what `storage` keeps.
+
+It may use `tabular` and `storage`.
+"""

@@ -1,1 +1,0 @@
-"""Readers of the files that knowledge comes in."""

@@ -1,0 +1,4 @@
+"""An answer as text or HTML.
+
+It may use `decision` and what lies under it.
+"""

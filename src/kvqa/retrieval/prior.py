@@ -1,0 +1,80 @@
+"""Which concepts tend to be answers: a prior learned from training answers.
+
+A scene's entities have thousands of neighbours, and the choice among them caps the method. This small network ranks
+the answers seen in training from the question and the scene; pruning keeps its best, and its score is a feature.
+"""
+
+from collections.abc import Sequence
+from math import log
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import normalize
+
+from kvqa.graphs.scene import SceneGraph
+from kvqa.models.encoders import TextEncoder
+from kvqa.text.words import answer_key, content_words
+
+MOST_ENTITIES = 20
+UNLEARNED = -60.0
+"""A member's bias for an answer that only other members learned."""
+_WIDTH, _HIDDEN = 128, 448
+
+
+def prior_input(encoder: TextEncoder, question: str, scene: SceneGraph) -> np.ndarray:
+    """[2 + MOST_ENTITIES, E]: the question, the mean of its content words, the first entities, then zeros."""
+    asked, entities = content_words(question), scene.entities[:MOST_ENTITIES]
+    vectors = encoder([question, *entities, *asked])
+    rows = np.zeros((2 + MOST_ENTITIES, encoder.size), np.float16)
+    total = vectors[1 + len(entities) :].sum(0, dtype=np.float32)
+    rows[0], rows[1] = vectors[0], total / max(np.linalg.norm(total), 1e-6)
+    rows[2 : 2 + len(entities)] = vectors[1 : 1 + len(entities)]
+    return rows
+
+
+class Member(nn.Module):
+    """Reads the question, the scene's mean, and the entities that the question attends to; scores A answers."""
+
+    def __init__(self, size: int, answers: int) -> None:
+        super().__init__()
+        self.drop = nn.Dropout(0.2)
+        self.attend = nn.Sequential(nn.Linear(2 * size, 64), nn.Linear(64, size, bias=False))
+        self.query = nn.Sequential(nn.Linear(4 * size, _HIDDEN), nn.GELU(), nn.Dropout(0.3), nn.Linear(_HIDDEN, _WIDTH))
+        self.keys = nn.Parameter(torch.zeros(answers, _WIDTH))
+        self.bias = nn.Parameter(torch.zeros(answers))
+
+    def forward(self, inputs: Tensor, keys: Tensor | None = None) -> Tensor:
+        """inputs: [B, 2 + MOST_ENTITIES, E]; keys: [A, width], in training. Gives log-probabilities, [B, A]."""
+        scale = inputs.shape[2] ** 0.5
+        question, entities = self.drop(inputs[:, :2].flatten(1) * scale), inputs[:, 2:]
+        early = -torch.log1p(torch.arange(MOST_ENTITIES, device=inputs.device) / 4) - 30 * (entities[..., 0] == 0)
+        asked = (self.attend(question)[:, None] @ entities.mT)[:, 0]
+        scene = normalize(torch.stack([early, early + asked], 1).softmax(-1) @ entities, dim=-1).flatten(1)
+        query = self.query(torch.cat([question, self.drop(scene * scale)], 1))
+        return (query @ (self.keys if keys is None else keys).T + self.bias).float().log_softmax(-1)
+
+
+class AnswerPrior(nn.Module):
+    """The mean of its members' probabilities."""
+
+    def __init__(self, answers: Sequence[str], size: int, members: int = 1) -> None:
+        super().__init__()
+        self.answers, self.size = list(answers), size
+        self.index = {answer_key(answer): number for number, answer in enumerate(answers)}
+        self.members = nn.ModuleList(Member(size, len(answers)) for _ in range(members))
+
+    @torch.no_grad()
+    def member(self, number: int) -> "AnswerPrior":
+        """One member as a prior of its own, over the answers that it learned."""
+        state = self.members[number].state_dict()
+        known = (state["bias"] > UNLEARNED).nonzero()[:, 0]
+        alone = AnswerPrior([self.answers[at] for at in known.tolist()], self.size)
+        alone.members[0].load_state_dict(state | {name: state[name][known] for name in ("keys", "bias")})
+        return alone.eval()
+
+    @torch.no_grad()
+    def rank(self, encoder: TextEncoder, question: str, scene: SceneGraph) -> np.ndarray:
+        """[A]: the answers' log-probabilities."""
+        inputs = torch.from_numpy(prior_input(encoder, question, scene))[None].float()
+        return (torch.cat([member(inputs) for member in self.members]).logsumexp(0) - log(len(self.members))).numpy()

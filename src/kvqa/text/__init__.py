@@ -1,0 +1,4 @@
+"""Words, names and slurs; numbers, units and dates.
+
+Plain functions of strings. It uses no other package.
+"""
