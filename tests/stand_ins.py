@@ -115,7 +115,7 @@ class StandIn:
         pass
 
     def using(self, knowledge, reasoner, trusted=True):
-        from kvqa.tabular.sheets import read_records
+        from kvqa.tabular.files import read_records
 
         uploads = [source for source in knowledge if isinstance(source, Path)]
         assert not (uploads and trusted)

@@ -13,7 +13,7 @@ from kvqa.datasets.matching import plain
 from kvqa.errors import InputError
 from kvqa.graphs.scene import Triple
 from kvqa.perception.recorded import image_key
-from kvqa.tabular.sheets import read_records
+from kvqa.tabular.files import read_records
 from kvqa.validation import parse_json, read_json, read_json_lines, validate
 
 

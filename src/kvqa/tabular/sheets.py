@@ -8,12 +8,11 @@ from pathlib import Path
 
 from kvqa.errors import InputError
 from kvqa.tabular.delimited import delimited_rows
-from kvqa.tabular.json_records import json_records
 from kvqa.tabular.text import file_type
 
 log = logging.getLogger(__name__)
 
-JSON_TYPES = (".jsonl", ".ndjson", ".json")
+JSON_TYPES = (".jsonl", ".ndjson", ".json", ".jsonld")
 _WORKBOOK_TYPES = (".xlsx", ".xlsm")
 _OTHER_WORKBOOKS = (".xls", ".xlsb", ".ods", ".numbers")
 _FIRST_HEADERS = ("name", "id", "head", "subject", "entity", "image", "question")
@@ -28,7 +27,7 @@ class Sheet:
     """The sheet's name in a workbook; else empty."""
     header: list[str]
     header_row: int
-    rows: Iterator[Row]
+    rows: Iterator[tuple[int, list[str] | InputError]]
 
 
 def read_sheets(path: Path) -> Iterator[Sheet]:
@@ -65,24 +64,6 @@ def read_sheets(path: Path) -> Iterator[Sheet]:
             yield sheet
 
 
-def read_records(path: Path) -> Iterator[tuple[int, dict[str, object]]]:
-    """Each row's number and its cells by header, casefolded. JSON values keep their types; other cells are text."""
-    if file_type(path) in JSON_TYPES:
-        for number, record in json_records(path):
-            yield number, {key.strip().casefold(): value for key, value in record.items()}
-        return
-    for sheet in read_sheets(path):
-        keys = [name.casefold() for name in sheet.header]
-        for number, cells in sheet.rows:
-            record = {}
-            for key, cell in zip(keys, map(str.strip, cells), strict=True):
-                if key and cell and record.get(key) not in (None, "", cell):
-                    raise InputError(f"{path}: row {number}: two columns are called {key!r}, and they differ")
-                if key and not record.get(key):
-                    record[key] = cell
-            yield number, record
-
-
 def _header_place(sample: list[Row], filled: list[int]) -> int:
     """The first row that is not a title. A title fills few cells, or stands apart above a fuller row."""
     widest = max(filled)
@@ -99,16 +80,20 @@ def _header_place(sample: list[Row], filled: list[int]) -> int:
     return len(sample) - 1
 
 
-def _evened(where: str, header: list[str], rows: Iterator[Row]) -> Iterator[Row]:
+def _evened(where: str, header: list[str], rows: Iterator[Row]) -> Iterator[tuple[int, list[str] | InputError]]:
     """The rows at the header's length, without repeats of the header."""
     width = len(header)
     for number, cells in rows:
         if len(cells) != width:
             if any(map(str.strip, cells[width:])):
-                raise InputError(
-                    f"{where}: row {number}: {len(cells)} cells under a header of {width}; "
-                    "put quotes around a value that holds the separator"
+                yield (
+                    number,
+                    InputError(
+                        f"{where}: row {number}: {len(cells)} cells under a header of {width}; "
+                        "put quotes around a value that holds the separator"
+                    ),
                 )
+                continue
             cells = cells[:width] + [""] * (width - len(cells))
         if cells != header:
             yield number, cells

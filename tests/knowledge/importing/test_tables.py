@@ -11,7 +11,7 @@ from openpyxl import Workbook
 
 from kvqa.errors import InputError
 from kvqa.tabular.cell_formats import displayed
-from kvqa.tabular.sheets import read_records
+from kvqa.tabular.files import read_records
 
 CELLS = st.text(st.sampled_from("ab é’,;\t\"'\n0=."), min_size=1, max_size=8).map(str.strip).filter(bool)
 

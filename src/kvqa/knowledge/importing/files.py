@@ -14,7 +14,7 @@ from kvqa.knowledge.storage.indexing import index
 from kvqa.knowledge.storage.segment import Segment
 from kvqa.knowledge.storage.statements import Statements
 from kvqa.knowledge.storage.store import STARTER
-from kvqa.tabular.columns import read_tables
+from kvqa.tabular.files import read_tables
 from kvqa.tabular.text import file_type
 
 

@@ -12,7 +12,7 @@ from kvqa.errors import InputError
 from kvqa.knowledge.export import EXPORT_HEADER, unguarded
 from kvqa.knowledge.storage.sorted_arrays import joined
 from kvqa.knowledge.storage.statements import TEXT, Statements
-from kvqa.tabular.columns import Column, Table
+from kvqa.tabular.table import Column, Table
 
 log = logging.getLogger(__name__)
 

@@ -4,7 +4,6 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -14,48 +13,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kvqa.errors import InputError
-from kvqa.tabular.json_records import json_records
+from kvqa.tabular.json_records import json_records, json_records_or_errors, strict
 from kvqa.tabular.sheets import JSON_TYPES, Sheet, read_sheets
+from kvqa.tabular.table import TEXT, Column, Table
 from kvqa.tabular.text import file_type
 
-TEXT = pa.large_string()
+TABLE_TYPES = (".csv", ".tsv", ".tab", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet", ".pq", *JSON_TYPES)
 _BATCH = 256
 """Few enough rows that they are freed before the garbage collector looks at them."""
-
-
-@dataclass(frozen=True)
-class Column:
-    """The filled cells of a column. A cell with several values has several entries."""
-
-    name: str
-    values: pa.DictionaryArray
-    places: np.ndarray
-    """For each value, the index of its row in the table."""
-
-    @classmethod
-    def of(cls, name: str, values: pa.Array, places: np.ndarray | None = None) -> "Column":
-        """From texts that may be padded, empty or null. Without `places` there is one a row."""
-        values = pc.utf8_trim_whitespace(values.cast(TEXT))
-        filled = pc.fill_null(pc.not_equal(values, ""), False).to_numpy(zero_copy_only=False)
-        places = np.flatnonzero(filled) if places is None else places[filled]
-        return cls(" ".join(name.split()), values.filter(filled).dictionary_encode(), places.astype(np.int32))
-
-    def cells(self, count: int) -> pa.Array:
-        """The first value in each of `count` rows, or null."""
-        first = np.full(count, -1)
-        first[self.places[::-1]] = self.values.indices.to_numpy()[::-1]
-        return self.values.dictionary.take(pa.array(first, mask=first < 0))
-
-
-@dataclass(frozen=True)
-class Table:
-    origin: str
-    """The file's name, and the sheet's in a workbook."""
-    columns: list[Column]
-    rows: np.ndarray
-    """The number of each row."""
-    header_row: int = 0
-    """The number of the row that the columns' names came from, if they came from a row."""
 
 
 def read_tables(path: Path) -> Iterator[Table]:
@@ -69,10 +34,40 @@ def read_tables(path: Path) -> Iterator[Table]:
             yield _from_sheet(path, sheet)
 
 
+def read_records(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each row's number and its cells by header, casefolded. JSON values keep their types; other cells are text."""
+    return strict(records_or_errors(path))
+
+
+def records_or_errors(path: Path) -> Iterator[tuple[int, dict[str, Any] | InputError]]:
+    """As `read_records`, but a malformed row gives its error and the rest are read. A fault of the file raises."""
+    if file_type(path) in JSON_TYPES:
+        for number, value in json_records_or_errors(path):
+            yield (
+                number,
+                value if isinstance(value, InputError) else {k.strip().casefold(): v for k, v in value.items()},
+            )
+        return
+    for sheet in read_sheets(path):
+        keys = [name.casefold() for name in sheet.header]
+        for number, cells in sheet.rows:
+            if isinstance(cells, InputError):
+                yield number, cells
+                continue
+            record: dict[str, Any] = {}
+            for key, cell in zip(keys, map(str.strip, cells), strict=True):
+                if key and cell and record.get(key) not in (None, "", cell):
+                    raise InputError(f"{path}: row {number}: two columns are called {key!r}, and they differ")
+                if key and not record.get(key):
+                    record[key] = cell
+            yield number, record
+
+
 def _from_sheet(path: Path, sheet: Sheet) -> Table:
     chunks = [pa.array([], TEXT)]
     numbers: list[int] = []
-    while batch := list(islice(sheet.rows, _BATCH)):
+    body = strict(sheet.rows)
+    while batch := list(islice(body, _BATCH)):
         rows, cells = zip(*batch, strict=True)
         numbers += rows
         chunks.append(pa.array(list(chain.from_iterable(cells)), TEXT))
