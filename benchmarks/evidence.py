@@ -16,11 +16,8 @@ from lab import interval
 
 from kvqa import Answerer
 from kvqa.datasets import open_benchmark
-from kvqa.decision.judge import Judge
+from kvqa.decision.scoring import score
 from kvqa.decision.trust import blend, shortlist, signals
-from kvqa.knowledge.base import Knowledge
-from kvqa.models.vision import DEFAULT_MODEL
-from kvqa.perception.observer import Eyes
 from kvqa.perception.photos import load_photo
 from kvqa.reasoning.checkpoint import Checkpoint
 from kvqa.training.lessons import from_photos
@@ -28,19 +25,19 @@ from kvqa.training.lessons import from_photos
 EDGE_FIELDS = ("heads", "tails", "relations", "weights", "matches", "refs")
 
 
-def removals(judge, trust, lesson, answer, rng):
+def removals(answerer, checkpoint, lesson, answer, rng):
     """The answer's probability with all facts, without the cited ones, and without each control's."""
-    scored = judge.score_open(lesson.question.text, lesson.scene, lesson.proposals)
+    scored = answerer.score(lesson.question.text, lesson.scene, lesson.proposals)
     concepts, second = (
         scored.graphs.concepts,
-        judge.look_again(load_photo(lesson.question.photo), scored, shortlist(scored)),
+        answerer.second_look(load_photo(lesson.question.photo), scored, shortlist(scored)),
     )
     node = concepts.nodes.index(answer.answer)
 
     def without(edges):
         kept = replace(concepts, **{name: np.delete(getattr(concepts, name), edges, 0) for name in EDGE_FIELDS})
-        again = judge.score(replace(scored.graphs, concepts=kept))
-        return blend(signals(again, judge.encoder, second), trust)[second.nodes == node].item()
+        again = score(checkpoint.reasoner, answerer.encoder, replace(scored.graphs, concepts=kept))
+        return blend(signals(again, answerer.encoder, second), checkpoint.trust)[second.nodes == node].item()
 
     cited = [edge for edge, fact in enumerate(concepts.cite(concepts.refs)) if fact in answer.evidence]
     others = rng.sample(
@@ -58,13 +55,13 @@ def main():
     arguments = parser.parse_args()
     questions = open_benchmark(arguments.set, arguments.data / arguments.set).questions("val", arguments.data / "coco")
     checkpoint, rng, found = Checkpoint.load("mail"), random.Random(0), []
-    answerer, judge = Answerer(), Judge(checkpoint, Knowledge.open(["starter"]), Eyes(DEFAULT_MODEL))
+    answerer = Answerer(reasoner=checkpoint)
     lessons = from_photos([each for each in questions if each.photo][: arguments.count], answerer)
     for lesson in lessons:
         question = lesson.question
         answer = answerer.ask(question.photo, question.text)
         if answer.source == "knowledge":
-            found.append((answer, question.image, removals(judge, checkpoint.trust, lesson, answer, rng)))
+            found.append((answer, question.image, removals(answerer, checkpoint, lesson, answer, rng)))
     answers, photos, scores = zip(*found, strict=True)
     whole, cited, *controls = np.array(scores).T
     print(f"{len(found)} of {len(lessons)} answers are from the knowledge")

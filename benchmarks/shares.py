@@ -19,14 +19,10 @@ from lab import interval
 from tqdm import tqdm
 
 from kvqa.datasets import open_benchmark
-from kvqa.decision.deciding import is_for_the_eye
-from kvqa.decision.judge import Judge
-from kvqa.decision.trust import SIGNALS, confidences
+from kvqa.decision.commonsense import is_for_the_eye
+from kvqa.decision.trust import confidences
 from kvqa.evaluation.statistics import calibration_error, confident_half
 from kvqa.home import atomic
-from kvqa.knowledge.base import Knowledge
-from kvqa.models.vision import DEFAULT_MODEL
-from kvqa.perception.observer import Eyes
 from kvqa.reasoning.checkpoint import Checkpoint
 from kvqa.training.course import Course
 from kvqa.training.lessons import from_photos, perceiver
@@ -64,7 +60,7 @@ def without_facts(data, folder):
 
 
 def record(data, name, out):
-    benchmark, shipped, eyes = open_benchmark(name, data / name), Checkpoint.load("mail"), Eyes(DEFAULT_MODEL)
+    benchmark, shipped = open_benchmark(name, data / name), Checkpoint.load("mail")
     questions = {
         "okvqa": lambda: benchmark.questions("val", data / "coco"),
         "aokvqa": lambda: train_shipped.clean_questions(data)["trust"],
@@ -72,12 +68,12 @@ def record(data, name, out):
     }[name]()
     weights = without_facts(data, out / "no-facts"), shipped, shipped
     sources = [], ["starter"], [data / "conceptnet" / "conceptnet-en-part.tsv.gz"]
-    judges = [Judge(one, Knowledge.open(own), eyes) for one, own in zip(weights, sources, strict=True)]
     default = perceiver(None, True)
+    answerers = [default.using(own, one) for one, own in zip(weights, sources, strict=True)]
     bare = default.using(reasoner="none")
     for lesson in tqdm(from_photos(questions, default), name, mininterval=5):
         question, merged = lesson.question, max(lesson.proposals, key=lambda proposal: proposal.probability)
-        examples = [trust_example(judge, lesson) for judge in judges]
+        examples = [trust_example(answerer, lesson) for answerer in answerers]
         scores = [[benchmark.score(question, text) for text in example.candidates] for example in examples]
         yield Record(
             question.uid,
@@ -100,18 +96,22 @@ def recorded(data, name, out):
     return pickle.loads(path.read_bytes())
 
 
-def outcomes(records, taught, fitted_on, graph, signals=SIGNALS):
+def outcomes(records, taught, fitted_on, graph, signals=None):
     """[len(records), 2]: each question's score and confidence."""
-    mask, found = np.isin(SIGNALS, signals), []
+
+    def kept(example):
+        return {name: column * (not signals or name in signals) for name, column in example.signals.items()}
+
+    found = []
     folds = [FOLDS if each.uid.startswith("okvqa") else crc32(each.image.encode()) % FOLDS for each in records]
     trusts = {}
     for fold in set(folds):
         seen = [each for each, own in zip(records, folds, strict=True) if own != fold and each.uid in taught]
         examples = [each.shortlists[fitted_on][0] for each in seen]
-        trusts[fold] = fit_trust([each.signals * mask for each in examples], [each.scores for each in examples])
+        trusts[fold] = fit_trust([kept(each) for each in examples], [each.scores for each in examples])
     for each, fold in zip(records, folds, strict=True):
         example, scores = each.shortlists[graph]
-        sure = confidences(example.signals * mask, trusts[fold])
+        sure = confidences(kept(example), trusts[fold])
         found.append((scores[sure.argmax()], sure.max()) if each.by_eye is None else (each.merged, each.by_eye))
     return np.array(found)
 

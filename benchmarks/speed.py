@@ -39,7 +39,7 @@ class Ours:
         from kvqa import Answerer
 
         self.answerer = Answerer()
-        self.model = self.answerer._eyes.observer.model
+        self.model = self.answerer.observer.model
         self.calls, self.passes, self.seconds = [], [], defaultdict(float)
         runtime = self.model._runtime
         self.watch(runtime, "embed", lambda tokens: setattr(self, "tokens", tokens[0].tolist()))
@@ -47,8 +47,8 @@ class Ours:
         self.watch(runtime, "step", lambda *inputs: self.note_step(len(inputs[3])))
         self.watch(self.model, "reply", lambda views, prompts: self.calls.append((views, prompts[0])))
         self.watch(self.model, "look", lambda photos: None)
-        for name in ("score_open", "look_again"):
-            self.watch(self.answerer._judge, name, lambda *arguments: None)
+        for name in ("score", "second_look"):
+            self.watch(self.answerer, name, lambda *arguments: None)
 
     def note_step(self, logits):
         if self.passes[-1] is not None:
@@ -72,7 +72,7 @@ class Ours:
             if prompt.options:
                 return None if prompt.text in QUESTIONS else "triples"
             return "proposals" if prompt.replies > 1 else "prefix and caption"
-        return {"look": "encode the photo", "score_open": "link, graph, reason", "look_again": "second look"}.get(name)
+        return {"look": "encode the photo", "score": "link, graph, reason", "second_look": "second look"}.get(name)
 
     def ask(self, photo, question):
         """The time, the stages' times, and the model work: side by side, and one prompt at a time."""

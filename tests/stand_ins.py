@@ -8,11 +8,12 @@ from pathlib import Path
 
 import pytest
 
-from kvqa.decision.answer import Answer, Candidate, Step
+from kvqa.decision.decision import Candidate, Step
 from kvqa.errors import KvqaError, ModelError
 from kvqa.graphs.facts import Fact
 from kvqa.graphs.scene import SceneGraph, Triple
 from kvqa.perception.photos import load_photo
+from kvqa.rendering.answer import Answer
 
 MARKUP = '<script>document.title=1</script><img src=x onerror="document.title=1">\'"'
 

@@ -154,12 +154,12 @@ def test_the_answer_loses_most_without_the_fact_that_it_cites():
 
 
 def test_the_vision_model_prefers_the_true_candidate(answerer):
-    giraffe, cat = rescore(answerer._eyes.observer, load_photo(CAT), "What animal is this?", ["giraffe", "cat"])
+    giraffe, cat = rescore(answerer.observer, load_photo(CAT), "What animal is this?", ["giraffe", "cat"])
     assert giraffe + 2 < cat < 0
 
 
 def test_only_a_question_about_writing_gets_a_closer_look(answerer, monkeypatch):
-    photo, model, looks = Image.new("RGB", (1600, 1200), "tan"), answerer._eyes.observer.model, []
+    photo, model, looks = Image.new("RGB", (1600, 1200), "tan"), answerer.observer.model, []
     ImageDraw.Draw(photo).text((1100, 900), "HARBOUR", "black", font_size=30)
     look_closer = model.look_closer
     monkeypatch.setattr(model, "look_closer", lambda *given: looks.append(given) or look_closer(*given))

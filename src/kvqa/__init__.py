@@ -7,11 +7,11 @@ from kvqa.errors import InputError, KvqaError, ModelError
 
 if TYPE_CHECKING:
     from kvqa.answerer import Answerer
-    from kvqa.decision.answer import Answer
+    from kvqa.rendering.answer import Answer
 
 __all__ = ["Answer", "Answerer", "InputError", "KvqaError", "ModelError"]
 
-_LAZY = {"Answerer": "kvqa.answerer", "Answer": "kvqa.decision.answer"}
+_LAZY = {"Answerer": "kvqa.answerer", "Answer": "kvqa.rendering.answer"}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,29 +1,51 @@
-"""The front door: a photo and a question in, an answer out."""
+"""The front door: a photo and a question in, an answer out, through one pipeline."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from hashlib import sha256
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from kvqa.decision.answer import Answer
-from kvqa.decision.deciding import model_answer
-from kvqa.decision.judge import Judge
+import numpy as np
+from PIL import Image
+
+from kvqa.decision.commonsense import (
+    best_node,
+    eligible,
+    is_for_the_eye,
+    model_answer,
+    proposal_answer,
+    reasoner_answer,
+)
+from kvqa.decision.decision import Decision
+from kvqa.decision.scoring import Scored, score
+from kvqa.decision.trust import SecondLook, confidences, shortlist, signals
 from kvqa.errors import InputError, KvqaError
+from kvqa.graphs.coupled import CoupledGraphs
 from kvqa.graphs.scene import Proposal, SceneGraph
 from kvqa.knowledge.base import Knowledge
+from kvqa.models.addresses import without_secrets
+from kvqa.models.devices import small_work
+from kvqa.models.encoders import TextEncoder, text_encoder
+from kvqa.models.images import embed_meaning
 from kvqa.models.protocols import BATCH
 from kvqa.models.vision import DEFAULT_MODEL
-from kvqa.perception.observer import Eyes
+from kvqa.perception.observer import LazyObserver, Observer
 from kvqa.perception.photos import Photo, PhotoSource, load_photo
-from kvqa.perception.proposals import propose
+from kvqa.perception.proposals import propose, rescore
 from kvqa.perception.scenes import describe
+from kvqa.perception.visible import visibility
 from kvqa.reasoning.checkpoint import Checkpoint
+from kvqa.recognition.gallery import Embedder
+from kvqa.rendering.answer import Answer
+from kvqa.retrieval.concepts import ConceptBuilder
+from kvqa.text.slurs import is_slur
 
 MAX_QUESTION_LENGTH = 2000
 MAX_CHOICES = 26
 Source = str | os.PathLike[str]
+Result = TypeVar("Result")
 
 
 class Request(NamedTuple):
@@ -31,6 +53,8 @@ class Request(NamedTuple):
     """A scene graph stands in for a photo, and then no vision model is used."""
     question: str
     choices: Sequence[str] = ()
+    about: str | None = None
+    """The name or code of the user's thing that is meant, whatever the photo shows."""
 
 
 class Perceived(NamedTuple):
@@ -39,6 +63,7 @@ class Perceived(NamedTuple):
     photo: Photo | None
     question: str
     choices: tuple[str, ...]
+    about: str
     scene: SceneGraph = SceneGraph()
     proposals: tuple[Proposal, ...] = ()
 
@@ -61,7 +86,8 @@ class Answerer:
         model: Source | None = None,
         text_model: str | None = None,
     ) -> None:
-        self._eyes = Eyes(os.fspath(model or DEFAULT_MODEL), text_model)
+        self._vision = LazyObserver(os.fspath(model or DEFAULT_MODEL), text_model)
+        self._embedder = Embedder()
         self._proposals = proposals
         self._configure(knowledge, reasoner)
 
@@ -78,10 +104,13 @@ class Answerer:
             self._checkpoint = None if reasoner == "none" else Checkpoint.load(reasoner)
         if not (self._checkpoint or self._proposals):
             raise InputError("with no reasoner and no proposals, nothing is left to answer")
-        self._judge = self._checkpoint and Judge(self._checkpoint, self._knowledge, self._eyes)
+        self._concepts: ConceptBuilder | None = None
 
     def using(
-        self, knowledge: Sequence[Source] | None = None, reasoner: Source | None = None, trusted: bool = True
+        self,
+        knowledge: Sequence[Source] | None = None,
+        reasoner: Source | Checkpoint | None = None,
+        trusted: bool = True,
     ) -> "Answerer":
         """Another answerer that shares this one's models. For `trusted`, see `Knowledge.open`."""
         other = copy(self)
@@ -97,80 +126,146 @@ class Answerer:
     def fingerprint(self) -> str:
         """Changes with the model, the weights, the knowledge and the settings."""
         weights = self._checkpoint and self._checkpoint.fingerprint()
-        parts = self._eyes.model, self._eyes.text_model, weights, self._knowledge.fingerprint, self._proposals
+        parts = self._vision.model, self._vision.text_model, weights, self._knowledge.fingerprint, self._proposals
         return sha256(repr(parts).encode()).hexdigest()[:16]
+
+    @property
+    def observer(self) -> Observer:
+        """The vision model behind its caches."""
+        return self._vision.observer
+
+    @property
+    def encoder(self) -> TextEncoder:
+        """The reasoner's text encoder."""
+        return text_encoder(self._trained.encoder)
+
+    @property
+    def _trained(self) -> Checkpoint:
+        assert self._checkpoint, "the vision model alone has no graph"
+        return self._checkpoint
 
     def warm_up(self) -> None:
         """Load the models now, and not at the first question."""
-        self._eyes.observer.model.warm_up()
-        if self._judge:
-            self._judge.warm_up(self._proposals)
+        self.observer.model.warm_up()
+        if self._checkpoint:
+            self.score("What is this?", SceneGraph())
+        if self._checkpoint and self._proposals:
+            visibility(embed_meaning(Image.new("RGB", (1, 1))), [])
 
-    def ask(self, photo: PhotoSource | Photo | SceneGraph, question: str, choices: Sequence[str] = ()) -> Answer:
-        """`photo` is a path, bytes or a PIL image. With `choices`, the answer is one of them."""
-        return self._answer(*self._perceive([Request(photo, question, choices)]))
+    def ask(
+        self,
+        photo: PhotoSource | Photo | SceneGraph,
+        question: str,
+        choices: Sequence[str] = (),
+        about: str | None = None,
+    ) -> Answer:
+        """`photo` is a path, bytes or a PIL image. With `choices`, the answer is one of them.
+
+        `about` names the user's thing that is meant, whatever the photo shows.
+        """
+        return self._answer([Request(photo, question, choices, about)])[0]
 
     def ask_many(self, requests: Iterable[Request]) -> Iterator[Answer | KvqaError]:
         """The answers in order, with photos perceived together. A request that fails gives its error."""
-        for perceived in self.perceive_many(requests):
-            try:
-                yield perceived if isinstance(perceived, KvqaError) else self._answer(perceived)
-            except KvqaError as error:
-                yield error
+        return _in_batches(self._answer, requests)
 
     def perceive_many(self, requests: Iterable[Request]) -> Iterator[Perceived | KvqaError]:
         """The vision model's part of `ask_many`."""
-        remaining = iter(requests)
-        while group := list(islice(remaining, BATCH)):
-            yield from self._perceive_or_split(group)
+        return _in_batches(lambda batch: self._perceive([_check(*request) for request in batch]), requests)
 
-    def _perceive_or_split(self, requests: Sequence[Request]) -> Sequence[Perceived | KvqaError]:
-        try:
-            return self._perceive(requests)
-        except KvqaError as error:
-            if len(requests) == 1:
-                return [error]
-        return [result for request in requests for result in self._perceive_or_split([request])]
-
-    def _perceive(self, requests: Sequence[Request]) -> list[Perceived]:
+    def _answer(self, requests: Sequence[Request]) -> list[Answer]:
+        """The pipeline."""
         checked = [_check(*request) for request in requests]
-        if not self._judge and not all(each.photo for each in checked):
+        return [Answer(**vars(self._from_common_sense(each))) for each in self._perceive(checked)]
+
+    def _perceive(self, requests: Sequence[Perceived]) -> list[Perceived]:
+        """The requests with their photos' scene graphs, and the vision model's own answers."""
+        if not self._checkpoint and not all(each.photo for each in requests):
             raise InputError("the vision model alone needs a photo, not a recorded scene")
-        places = [place for place, each in enumerate(checked) if each.photo]
-        photos = [each.photo for each in checked if each.photo]
-        if photos and self._judge:
-            for place, scene in zip(places, describe(self._eyes.observer, photos), strict=True):
-                checked[place] = checked[place]._replace(scene=scene)
-        if photos and self._proposals and not (self._judge and self._knowledge.tables):
-            questions, choices = [checked[p].question for p in places], [checked[p].choices for p in places]
-            proposed = propose(self._eyes.observer, photos, questions, choices, bare=not self._judge)
+        perceived, places = list(requests), [place for place, each in enumerate(requests) if each.photo]
+        photos = [each.photo for each in requests if each.photo]
+        if photos and self._checkpoint:
+            for place, scene in zip(places, describe(self.observer, photos), strict=True):
+                perceived[place] = perceived[place]._replace(scene=scene)
+        if photos and self._proposals:
+            questions, choices = [requests[p].question for p in places], [requests[p].choices for p in places]
+            proposed = propose(self.observer, photos, questions, choices, bare=not self._checkpoint)
             for place, found in zip(places, proposed, strict=True):
-                checked[place] = checked[place]._replace(proposals=found)
-        return checked
+                perceived[place] = perceived[place]._replace(proposals=found)
+        return perceived
 
-    def _answer(self, perceived: Perceived) -> Answer:
-        photo, question, choices, scene, proposed = perceived
+    @small_work()
+    def _from_common_sense(self, request: Perceived) -> Decision:
+        question, choices = request.question, request.choices
+        if not self._checkpoint:
+            return model_answer(question, request.proposals)
+        scored = self.score(question, request.scene, request.proposals, choices)
+        if not (request.photo and scored.graphs.proposals):
+            return reasoner_answer(scored, choices)
+        if is_for_the_eye(question, scored.graphs.proposals):
+            return proposal_answer(scored, choices)
+        nodes = eligible(scored, choices) if choices else shortlist(scored)
+        second = self.second_look(request.photo, scored, nodes)
+        scores = confidences(signals(scored, self.encoder, second), self._checkpoint.trust)
+        return best_node(scored, choices, nodes, scores, calibrated=self._is_calibrated and not choices)
 
-        def proposals() -> tuple[Proposal, ...]:
-            """With tables, the vision model is asked only if no cell answers."""
-            if photo and self._proposals and self._knowledge.tables:
-                return propose(self._eyes.observer, [photo], [question], [choices])[0]
-            return proposed
+    @property
+    def _is_calibrated(self) -> bool:
+        """Whether the commonsense confidence was fitted for this vision model and these facts, and no others."""
+        fitted = self._trained.calibrated_for, self._trained.calibrated_on
+        in_use = without_secrets(self._vision.model), self._knowledge.commonsense.name
+        return fitted == in_use and not self._knowledge.tables
 
-        if not self._judge:
-            return model_answer(question, proposed)
-        return self._judge.answer(photo, question, choices, scene, proposals)
+    @small_work()
+    def score(
+        self, question: str, scene: SceneGraph, proposals: Sequence[Proposal] = (), choices: Sequence[str] = ()
+    ) -> Scored:
+        """Build the question's concept graph, and run the reasoner over it and the scene."""
+        if not self._concepts:
+            self.encoder.preload(self._trained.prior.answers)
+            self._concepts = ConceptBuilder(self._knowledge.commonsense, self._trained.prior, self.encoder)
+        kept = tuple(proposal for proposal in proposals if choices or not is_slur(proposal.text))
+        concepts = self._concepts.build(question, scene, choices or [proposal.text for proposal in kept])
+        return score(self._trained.reasoner, self.encoder, CoupledGraphs(question, scene, concepts, kept))
+
+    def second_look(self, photo: Photo, scored: Scored, nodes: np.ndarray) -> SecondLook:
+        """Ask the image models about some nodes of a scored graph."""
+        texts = [scored.graphs.concepts.nodes[node] for node in nodes]
+        rescored = rescore(self.observer, photo, scored.graphs.question, texts)
+        return SecondLook(nodes, visibility(self._embedder.meaning(photo), texts), rescored)
 
 
-def _check(photo: PhotoSource | Photo | SceneGraph, question: str, choices: Sequence[str]) -> Perceived:
+def _in_batches(
+    stage: Callable[[Sequence[Request]], Sequence[Result]], requests: Iterable[Request]
+) -> Iterator[Result | KvqaError]:
+    """When a batch fails, its requests are run one by one, so that a bad one costs only itself."""
+    remaining = iter(requests)
+    while batch := list(islice(remaining, BATCH)):
+        try:
+            yield from stage(batch)
+        except KvqaError as error:
+            if len(batch) == 1:
+                yield error
+            else:
+                yield from (result for request in batch for result in _in_batches(stage, [request]))
+
+
+def _check(
+    photo: PhotoSource | Photo | SceneGraph, question: str, choices: Sequence[str], about: str | None
+) -> Perceived:
     if not isinstance(question, str) or not question.strip():
         raise InputError("the question is empty")
-    if len(question) > MAX_QUESTION_LENGTH:
-        raise InputError(f"the question has {len(question):,} characters, past the limit of {MAX_QUESTION_LENGTH:,}")
+    for what, text in (("question", question), ("name of the thing", about or "")):
+        if len(text) > MAX_QUESTION_LENGTH:
+            raise InputError(f"the {what} has {len(text):,} characters, past the limit of {MAX_QUESTION_LENGTH:,}")
     if isinstance(choices, str) or len(choices) > MAX_CHOICES or sum(map(len, choices)) > MAX_QUESTION_LENGTH:
         raise InputError(f"choices are a list of at most {MAX_CHOICES} texts and {MAX_QUESTION_LENGTH:,} characters")
-    question, *tidy = (" ".join(text.encode(errors="replace").decode().split()) for text in (question, *choices))
+    question, about, *tidy = map(_tidy, (question, about or "", *choices))
     kept = tuple(dict.fromkeys(filter(None, tidy)))
     if isinstance(photo, SceneGraph):
-        return Perceived(None, question, kept, photo)
-    return Perceived(load_photo(photo), question, kept)
+        return Perceived(None, question, kept, about, photo)
+    return Perceived(load_photo(photo), question, kept, about)
+
+
+def _tidy(text: str) -> str:
+    return " ".join(text.encode(errors="replace").decode().split())

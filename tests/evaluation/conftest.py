@@ -3,12 +3,13 @@ import shutil
 
 import pytest
 
-from kvqa.decision.answer import Answer, Candidate
+from kvqa.decision.decision import Candidate
 from kvqa.errors import InputError
 from kvqa.evaluation.running import Task
 from kvqa.graphs.facts import Fact
 from kvqa.graphs.scene import SceneGraph
 from kvqa.perception.photos import load_photo
+from kvqa.rendering.answer import Answer
 
 # question: (accepted answers, kind, what is answered, confidence, another candidate)
 SCRIPT = {

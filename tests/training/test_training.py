@@ -9,7 +9,7 @@ from click.testing import CliRunner
 from kvqa import Answerer
 from kvqa.cli.main import main
 from kvqa.datasets import Question
-from kvqa.decision.trust import SIGNALS, confidences
+from kvqa.decision.trust import confidences
 from kvqa.graphs.scene import SceneGraph
 from kvqa.knowledge.base import Knowledge
 from kvqa.reasoning.checkpoint import Checkpoint
@@ -97,9 +97,9 @@ def test_the_command_trains_on_a_questions_file_and_keeps_what_exists(tmp_path):
 
 def test_trust_finds_the_signal_that_matters_and_how_often_it_is_right():
     random = np.random.default_rng(0)
-    tables = [random.normal(size=(5, len(SIGNALS))).astype(np.float32) for _ in range(600)]
+    tables = [{name: random.normal(size=5).astype(np.float32) for name in ("probability", "seen")} for _ in range(600)]
     for table in tables:
-        table[:, 3] = np.eye(5)[0]
+        table["greedy"] = np.eye(5, dtype=np.float32)[0]
     scores = [np.eye(5, dtype=np.float32)[0 if random.random() < 0.7 else 1 + n % 4] for n in range(600)]
     trust = fit_trust(tables, scores)
     assert np.mean([confidences(table, trust)[0] for table in tables]) == pytest.approx(0.7, abs=0.05)

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 from kvqa.answerer import Answerer, Request
 from kvqa.batch.questions import Row
-from kvqa.decision.answer import Answer
 from kvqa.errors import InputError, KvqaError
 from kvqa.models.protocols import BATCH
+from kvqa.rendering.answer import Answer
 
 CHUNK = 4 * BATCH
 

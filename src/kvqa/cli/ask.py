@@ -15,10 +15,13 @@ from kvqa.cli.options import answerer_options
 @click.argument("photo", type=click.Path(path_type=Path))
 @click.argument("question")
 @click.option("--choices", metavar="A,B,…", default="", help='Answer with one of these. Quote a comma: "1,000",10.')
+@click.option("--about", metavar="NAME", help="The thing is this one of yours, whatever the photo shows.")
 @click.option("--html", type=click.Path(dir_okay=False, path_type=Path), help="Also draw the reasoning in this file.")
 @click.option("--json", "as_json", is_flag=True, help="Print the answer as JSON.")
 @answerer_options
-def ask(photo: Path, question: str, choices: str, html: Path | None, as_json: bool, **settings: Any) -> None:
+def ask(
+    photo: Path, question: str, choices: str, about: str | None, html: Path | None, as_json: bool, **settings: Any
+) -> None:
     """Answer QUESTION about PHOTO."""
     from kvqa.perception.photos import load_photo
 
@@ -31,7 +34,7 @@ def ask(photo: Path, question: str, choices: str, html: Path | None, as_json: bo
     from kvqa.answerer import Answerer
 
     listed = [choice for row in csv.reader(choices.splitlines(), skipinitialspace=True) for choice in row]
-    answer = Answerer(**settings).ask(loaded, question, listed)
+    answer = Answerer(**settings).ask(loaded, question, listed, about)
     click.echo(json.dumps(answer.to_dict()) if as_json else str(answer))
     if html:
         from kvqa.home import atomic

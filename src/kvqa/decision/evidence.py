@@ -6,16 +6,22 @@ from typing import Literal
 import numpy as np
 from torch import Tensor
 
-from kvqa.decision.answer import Step
+from kvqa.decision.decision import Step
 from kvqa.decision.scoring import Scored
 from kvqa.graphs.coupled import NO_FACT, ConceptGraph, Feature
 from kvqa.graphs.facts import Fact
 from kvqa.text.words import answer_key
 
 Source = Literal["knowledge", "scene", "model"]
-# What a fact must add to the answer's log-odds to be cited: if it bears on the question, and if it does not seem to.
-_LEAST_CREDIT, _DECISIVE_CREDIT = 0.1, 1.5
-_MOST_CITED, _MOST_DRAWN, _DRAWN_A_CANDIDATE, _MOST_TRACED = 3, 14, 3, 3
+# What a fact must add to the answer's log-odds to be cited. benchmarks/evidence.py checks the citations.
+_LEAST_CREDIT = 0.1
+# The same for a fact that does not seem to bear on the question.
+_DECISIVE_CREDIT = 1.5
+# These four keep an answer and its drawing short enough to read on a phone.
+_MOST_CITED = 3
+_MOST_DRAWN = 14
+_DRAWN_A_CANDIDATE = 3
+_MOST_TRACED = 3
 
 
 def cite(concepts: ConceptGraph, edges: Sequence[int]) -> list[Fact]:
@@ -36,13 +42,9 @@ def _best_at(scored: Scored, node: int, merit: np.ndarray) -> list[int]:
 def explain(scored: Scored, node: int) -> tuple[Source, list[Fact]]:
     """Walk from the answer along the facts that it owes most to, until something asked or seen is reached."""
     concepts, triples = scored.graphs.concepts, scored.graphs.scene.triples
-    if node in concepts.paths:
-        return "knowledge", cite(concepts, concepts.paths[node])
     scene_credit, credit = scored.credit(node)
     credit = np.where(concepts.refs == NO_FACT, -np.inf, credit)
 
-    if concepts.features[node, Feature.SIGHTED]:
-        return "knowledge", cite(concepts, np.flatnonzero(concepts.heads == node).tolist())[:1]
     needed = np.where(scored.encoded.concepts.bears(node), _LEAST_CREDIT, _DECISIVE_CREDIT)
     own = [edge for edge in _best_at(scored, node, credit) if credit[edge] >= needed[edge]]
     path = own[:1]
@@ -70,13 +72,6 @@ def candidates_context(scored: Scored, nodes: Sequence[int]) -> tuple[Fact, ...]
             by_neighbour.setdefault(concepts.heads[edge] + concepts.tails[edge] - node, edge)
         edges += list(by_neighbour.values())[:_DRAWN_A_CANDIDATE]
     return tuple(dict.fromkeys(cite(concepts, edges[:_MOST_DRAWN])))
-
-
-def rows_context(scored: Scored) -> tuple[Fact, ...]:
-    """The cells that were attended to most around the likeliest nodes."""
-    concepts, likely = scored.graphs.concepts, np.exp(scored.log_probabilities)
-    weight = scored.reasoning.attention.detach().numpy() * (likely[concepts.heads] + likely[concepts.tails])
-    return tuple(dict.fromkeys(cite(concepts, np.argsort(-weight)[:_MOST_DRAWN].tolist())))
 
 
 def steps(scored: Scored) -> tuple[Step, ...]:

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 from kvqa.datasets import Benchmark, Prediction, Question
 from kvqa.datasets.matching import cites_gold
-from kvqa.decision.answer import Answer, Candidate
+from kvqa.decision.decision import Candidate
 from kvqa.graphs.facts import Fact
 from kvqa.graphs.scene import SceneGraph, Triple
+from kvqa.rendering.answer import Answer
 
 _RIGHT_FROM = 0.5
 

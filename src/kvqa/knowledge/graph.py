@@ -92,6 +92,12 @@ class Graph:
         return any(len(segment.ids) for segment in self.segments)
 
     @property
+    def name(self) -> str:
+        """`starter` for the built-in facts alone, and the fingerprint for any others."""
+        origins = [sheet["origin"] for segment in self.segments for sheet in segment.sheets]
+        return "starter" if origins == ["starter"] else self.fingerprint
+
+    @property
     def fact_count(self) -> int:
         return sum(len(segment.head) for segment in self.segments)
 

@@ -63,8 +63,8 @@ class Observer:
         return close
 
 
-class Eyes:
-    """The vision model, loaded on first use and shared among answerers."""
+class LazyObserver:
+    """An observer whose vision model is loaded on first use. Answerers share one."""
 
     def __init__(self, model: str, text_model: str | None = None) -> None:
         self.model, self.text_model = model, text_model

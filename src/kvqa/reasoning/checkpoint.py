@@ -12,6 +12,7 @@ from safetensors.torch import load_file, save_file
 
 from kvqa.errors import InputError
 from kvqa.home import DATA, atomic
+from kvqa.knowledge.storage.store import STARTER
 from kvqa.reasoning.base import Reasoner
 from kvqa.reasoning.mail import Mail
 from kvqa.reasoning.stepwise.nsm import Nsm
@@ -47,6 +48,8 @@ class Checkpoint:
     """The weights of `kvqa.decision.trust`."""
     calibrated_for: str = ""
     """The vision model for which they were fitted, if with this reasoner."""
+    calibrated_on: str = STARTER
+    """The `Graph.name` of the facts over which they were fitted."""
     training: dict[str, Any] = field(default_factory=dict)
     """How it was made, for its card."""
 

@@ -9,7 +9,7 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from PIL.Image import Image
 
-from kvqa.decision.answer import Answer
+from kvqa.decision.decision import Decision
 from kvqa.graphs.facts import Fact
 from kvqa.graphs.scene import Triple
 from kvqa.rendering.layout import LINE_HEIGHT, NARROW, WIDE, Layout, in_words, lay_out
@@ -28,7 +28,7 @@ class _Figure:
     layouts: list[Layout]
 
 
-def render_answer(answer: Answer) -> str:
+def render_answer(answer: Decision) -> str:
     """A fragment with its own styles: the answer, its alternatives and evidence, any steps, and both graphs."""
     seen = [Fact(*triple, "scene", "photo") for triple in answer.scene.triples]
     figures = [_figure(answer, "scene", seen, answer.scene.entities), _figure(answer, "concept", answer.context, ())]
@@ -40,13 +40,13 @@ def render_answer(answer: Answer) -> str:
     )
 
 
-def render_page(answer: Answer, photo: Image | None = None) -> str:
+def render_page(answer: Decision, photo: Image | None = None) -> str:
     """A whole document, with a small copy of the photo in it."""
     template = _templates().get_template("report.html")
     return template.render(answer=answer, drawing=render_answer(answer), photo=photo and _jpeg(photo))
 
 
-def _figure(answer: Answer, graph: str, facts: Sequence[Fact], entities: Sequence[str]) -> _Figure:
+def _figure(answer: Decision, graph: str, facts: Sequence[Fact], entities: Sequence[str]) -> _Figure:
     evidence = [fact for fact in answer.evidence if fact.graph == graph]
     distinct: dict[Triple, Fact] = {}
     for fact in (*evidence, *facts):

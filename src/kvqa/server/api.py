@@ -11,9 +11,9 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from kvqa.answerer import MAX_QUESTION_LENGTH
-from kvqa.decision.answer import Answer
 from kvqa.errors import InputError
 from kvqa.perception.photos import load_photo
+from kvqa.rendering.answer import Answer
 from kvqa.rendering.drawing import render_answer
 from kvqa.server.desk import Desk
 from kvqa.server.guards import Json

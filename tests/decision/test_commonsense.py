@@ -1,6 +1,6 @@
 import pytest
 
-from kvqa.decision.deciding import is_for_the_eye
+from kvqa.decision.commonsense import is_for_the_eye
 from kvqa.graphs.scene import Proposal
 
 
