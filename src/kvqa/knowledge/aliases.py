@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from kvqa.knowledge.arrays.sorted_arrays import joined, locate, matches, run_starts
 from kvqa.knowledge.storage.segment import Segment
-from kvqa.knowledge.storage.sorted_arrays import joined, locate, matches, run_starts
 
 
 class Aliases:

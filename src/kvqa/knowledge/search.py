@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from kvqa.knowledge.arrays.sorted_arrays import joined, locate
+from kvqa.knowledge.arrays.terms import word_ids
 from kvqa.knowledge.storage.segment import Segment
-from kvqa.knowledge.storage.sorted_arrays import joined, locate
-from kvqa.knowledge.storage.terms import word_ids
 
 _CANDIDATES = 2000
 """How many entities one word puts forward. A commoner word still counts for the entities that others put forward."""

@@ -11,8 +11,8 @@ from xxhash import xxh3_128_hexdigest
 
 from kvqa.graphs.scene import SceneGraph, Sighting
 from kvqa.home import home
+from kvqa.knowledge.arrays.sorted_arrays import joined
 from kvqa.knowledge.graph import Graph
-from kvqa.knowledge.storage.sorted_arrays import joined
 from kvqa.models.images import DINO_SIZE
 from kvqa.perception.photos import Photo
 from kvqa.recognition.cues import Cues

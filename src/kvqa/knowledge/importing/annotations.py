@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from kvqa.knowledge.arrays.terms import strings
 from kvqa.knowledge.importing.layouts import header_key
 from kvqa.knowledge.storage.statements import TEXT, Statements
-from kvqa.knowledge.storage.terms import strings
 
 log = logging.getLogger(__name__)
 

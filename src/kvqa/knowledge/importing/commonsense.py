@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pyarrow.compute as pc
 
-from kvqa.knowledge.storage.sorted_arrays import run_starts
+from kvqa.knowledge.arrays.sorted_arrays import run_starts
+from kvqa.knowledge.arrays.terms import strings, term_ids
 from kvqa.knowledge.storage.statements import Statements
-from kvqa.knowledge.storage.terms import strings, term_ids
 from kvqa.text.slurs import is_slur
 
 _CONCEPTNET_RELATIONS = frozenset(

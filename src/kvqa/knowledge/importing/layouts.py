@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kvqa.errors import InputError
+from kvqa.knowledge.arrays.sorted_arrays import joined
 from kvqa.knowledge.export import EXPORT_HEADER, unguarded
-from kvqa.knowledge.storage.sorted_arrays import joined
 from kvqa.knowledge.storage.statements import TEXT, Statements
 from kvqa.tabular.table import Column, Table
 

@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 from xxhash import xxh3_128
 
+from kvqa.knowledge.arrays.sorted_arrays import joined, row_starts, run_starts
+from kvqa.knowledge.arrays.terms import strings, term_ids, word_ids
 from kvqa.knowledge.storage.segment import Segment
-from kvqa.knowledge.storage.sorted_arrays import joined, row_starts, run_starts
 from kvqa.knowledge.storage.statements import TEXT, Statements
-from kvqa.knowledge.storage.terms import strings, term_ids, word_ids
 
 
 class _Pool:
