@@ -112,6 +112,9 @@ class StandIn:
         self.fingerprint = reasoner
         self.asked = []
 
+    def files(self):
+        return self.knowledge
+
     def warm_up(self):
         pass
 

@@ -144,6 +144,12 @@ class Answerer:
         assert self._checkpoint, "the vision model alone has no graph"
         return self._checkpoint
 
+    def files(self) -> Iterator[Source]:
+        """The files and folders that it reads, which no output may replace."""
+        yield from self._knowledge.files()
+        yield from self._checkpoint.files if self._checkpoint else ()
+        yield self._vision.model
+
     def warm_up(self) -> None:
         """Load the models now, and not at the first question."""
         self.observer.model.warm_up()

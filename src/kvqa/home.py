@@ -1,15 +1,20 @@
-"""Where kvqa keeps things, and how it writes them."""
+"""Where kvqa keeps things, and how it writes them without harm to other files."""
 
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from itertools import chain
 from pathlib import Path
 
 from platformdirs import user_data_path
 
+from kvqa.errors import InputError
+
 DATA = Path(__file__).parent / "data"
+_SCRATCH = ".kvqa-partial-"
 
 
 def home() -> Path:
@@ -17,13 +22,59 @@ def home() -> Path:
     return Path(os.environ.get("KVQA_HOME") or user_data_path("kvqa")).expanduser()
 
 
+def check_output(out: Path, *inputs: Iterable[str | os.PathLike[str]]) -> None:
+    """Refuse to replace one of the `inputs`, a file in a folder among them, or a file of a store or of kvqa itself.
+
+    Files are compared by identity, so links and other spellings count. `inputs` are read only if `out` exists.
+    """
+    target = Path(os.path.realpath(out))
+    if not target.is_file():
+        return
+    places = {_identity(folder): "is in" for folder in target.parents} | {_identity(target): "is"}
+    for source in chain(*inputs, [home() / "knowledge", DATA]):
+        with suppress(OSError, ValueError):  # an input that is missing or misnamed cannot be overwritten
+            if place := places.get(_identity(source)):
+                raise InputError(f"{out}: {place} {source}, which kvqa reads; write the output somewhere else")
+
+
+def _identity(path: str | os.PathLike[str]) -> tuple[int, int | str]:
+    status = Path(path).stat()
+    return status.st_dev, status.st_ino or os.path.realpath(path)  # some network drives number every file 0
+
+
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
-    """Yield a scratch path for a file or a new folder, which becomes `path` only if the block succeeds."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = Path(tempfile.mkdtemp(dir=path.parent, prefix=".partial-"))
+    """Yield a scratch path for a file or a new folder, which becomes `path` only if the block succeeds.
+
+    A link is followed, and a file that is replaced keeps its mode. A device or a pipe is written directly.
+    """
+    from filelock import FileLock
+
+    if path.exists() and not (path.is_file() or path.is_dir()):
+        yield path
+        return
+    target = Path(os.path.realpath(path))
+    target.parent.mkdir(parents=True, exist_ok=True)
+    _clear_abandoned(target.parent)
+    scratch = Path(tempfile.mkdtemp(dir=target.parent, prefix=_SCRATCH))
     try:
-        yield scratch / path.name
-        (scratch / path.name).replace(path)
+        with FileLock(scratch / "lock"):
+            new = scratch / "new" / path.name
+            new.parent.mkdir()
+            yield new
+            with suppress(FileNotFoundError, PermissionError):  # a new file, or a drive without modes
+                shutil.copymode(target, new)
+            new.replace(target)
     finally:
-        shutil.rmtree(scratch)
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+@cache
+def _clear_abandoned(folder: Path) -> None:
+    """Delete the scratch folders of killed processes. A live writer takes its lock before it makes `new`."""
+    from filelock import FileLock
+
+    for new in list(folder.glob(f"{_SCRATCH}*/new")):
+        with suppress(OSError):  # still locked, or another user's
+            FileLock(new.with_name("lock")).acquire(blocking=False).lock.release()
+            shutil.rmtree(new.parent)

@@ -124,7 +124,7 @@ def test_other_files_are_not_written_over(folder):
     Path("notes").write_text("my notes")
     with pytest.raises(InputError, match="not a line that kvqa batch wrote"):
         run(out="notes")
-    with pytest.raises(InputError, match="is the questions file"):
+    with pytest.raises(InputError, match="is q.jsonl, which kvqa reads"):
         run(out="q.jsonl", overwrite=True)
     assert Path("notes").read_text() == "my notes" and lines("q.jsonl")[0]["question"] == "A?"
 

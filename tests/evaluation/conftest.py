@@ -28,6 +28,9 @@ class ScriptedAnswerer:
         self.fingerprint, self.trained_on = fingerprint, frozenset(trained_on)
         self.stop, self.always, self.asked = stop, always, []
 
+    def files(self):
+        return []
+
     def ask_many(self, requests):
         for request in requests:
             if self.stop and len(self.asked) == 2:

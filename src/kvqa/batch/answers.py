@@ -92,7 +92,6 @@ class AnswersFile:
                 target.write(line.rstrip(b"\r\n") + b"\n")
             target.flush()
             os.fsync(target.fileno())
-            scratch.chmod(self._path.stat().st_mode)
         self._offsets = offsets
 
     def _is_in_order(self) -> bool:

@@ -20,7 +20,7 @@ from kvqa.batch.answers import AnswersFile, key_of
 from kvqa.batch.cluster import Cluster
 from kvqa.batch.questions import Row, read_rows
 from kvqa.errors import InputError, ModelError
-from kvqa.home import home
+from kvqa.home import check_output, home
 
 MOST_BREAKDOWNS_IN_A_ROW = 10
 _ERRORS_SHOWN = 10
@@ -45,8 +45,11 @@ def run_batch(
 ) -> Summary:
     """Answer the rows that `out` does not answer yet. On a `cluster`, each worker calls `make_answerer` for itself."""
     order = _keys(questions)
-    _check_target(out, questions)
+    if (out.exists() and not out.is_file()) or out.suffix.lower() in (".csv", ".tsv", ".xlsx"):
+        raise InputError(f"{out}: answers go to a file in JSON Lines, such as answers.jsonl")
     answerer = make_answerer()
+    photos = (questions.parent / row.image for row in read_rows(questions) if row.image)
+    check_output(out, [questions], photos, answerer.files())
     out = out.resolve()
     with _exclusive(out):
         answers = AnswersFile(out, order, answerer.fingerprint)
@@ -109,13 +112,6 @@ def _once_each(rows: Iterable[Row], keys: set[int]) -> Iterator[Row]:
         if (key := key_of(row)) in keys:
             keys.remove(key)
             yield row
-
-
-def _check_target(out: Path, questions: Path) -> None:
-    if out.exists() and out.samefile(questions):
-        raise InputError(f"{out}: is the questions file; name another --out")
-    if (out.exists() and not out.is_file()) or out.suffix.lower() in (".csv", ".tsv", ".xlsx"):
-        raise InputError(f"{out}: answers go to a file in JSON Lines, such as answers.jsonl")
 
 
 @contextmanager

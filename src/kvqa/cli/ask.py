@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from kvqa.cli.options import answerer_options
+from kvqa.home import atomic, check_output
 
 
 @click.command()
@@ -34,10 +35,12 @@ def ask(
     from kvqa.answerer import Answerer
 
     listed = [choice for row in csv.reader(choices.splitlines(), skipinitialspace=True) for choice in row]
-    answer = Answerer(**settings).ask(loaded, question, listed, about)
+    answerer = Answerer(**settings)
+    if html:
+        check_output(html, [photo], answerer.files())
+    answer = answerer.ask(loaded, question, listed, about)
     click.echo(json.dumps(answer.to_dict()) if as_json else str(answer))
     if html:
-        from kvqa.home import atomic
         from kvqa.rendering.drawing import render_page
 
         with atomic(html) as scratch:

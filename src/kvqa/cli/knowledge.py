@@ -117,7 +117,7 @@ def show(term: str, sources: tuple[str, ...], limit: int, as_json: bool) -> None
 @click.option("--format", "kind", type=click.Choice(_EXPORT_TYPES), help="By default, --out's extension, or csv.")
 def export(sources: tuple[str, ...], names: tuple[str, ...], out: Path | None, kind: str | None) -> None:
     """Write a store's facts as a triple table, which can be added again."""
-    from kvqa.home import atomic
+    from kvqa.home import atomic, check_output
     from kvqa.knowledge.base import Knowledge
     from kvqa.knowledge.export import export as write
 
@@ -130,6 +130,7 @@ def export(sources: tuple[str, ...], names: tuple[str, ...], out: Path | None, k
     if out is None:
         write([opened.tables, opened.commonsense], sys.stdout.buffer, kind)
         return
+    check_output(out, opened.files())
     with atomic(out) as scratch, scratch.open("wb") as file:
         write([opened.tables, opened.commonsense], file, kind)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from kvqa.cli.data_options import FOLDER
-from kvqa.home import atomic
+from kvqa.home import atomic, check_output
 
 
 @click.command()
@@ -27,10 +27,11 @@ def report(run: Path, other: Path | None, html: Path | None, max_errors: int, as
     results = read_run(run)
     summary = summarise(results)
     text = summary_text(summary)
-    if other:
-        summary["comparison"] = compare(results, read_run(other))
+    if baseline := other and read_run(other):
+        summary["comparison"] = compare(results, baseline)
         text += "\n\n" + comparison_text(summary["comparison"])
     if html:
+        check_output(html, results.files(), baseline.files() if baseline else ())
         with atomic(html) as scratch:
             scratch.write_text(render_errors(results, summary, max_errors), encoding="utf-8", errors="replace")
     click.echo(json.dumps(summary) if as_json else text)

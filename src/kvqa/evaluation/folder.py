@@ -17,6 +17,7 @@ from kvqa.validation import parse_json, read_json
 FORMAT = 1
 SETTINGS, COVERAGE, ROWS = "settings.json", "coverage.json", "rows.jsonl"
 PREDICTIONS, SUMMARY = "predictions.json", "summary.json"
+FILES = (SETTINGS, COVERAGE, ROWS, PREDICTIONS, SUMMARY)
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,10 @@ class Run:
     @property
     def scored(self) -> list[Row]:
         return [row for row in self.rows if row.scored]
+
+    def files(self) -> list[Path]:
+        """What a report on it reads."""
+        return [*(self.path / name for name in FILES), *(Path(row.photo) for row in self.rows if row.photo)]
 
 
 def read_run(path: Path) -> Run:

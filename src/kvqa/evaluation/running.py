@@ -12,10 +12,11 @@ from tqdm import tqdm
 from kvqa.answerer import Answerer, Request
 from kvqa.datasets import Benchmark, Question, Submission, open_benchmark
 from kvqa.errors import InputError, KvqaError
-from kvqa.evaluation.folder import COVERAGE, PREDICTIONS, SUMMARY, Coverage, Run, resume, write_json
+from kvqa.evaluation.folder import COVERAGE, FILES, PREDICTIONS, SUMMARY, Coverage, Run, resume, write_json
 from kvqa.evaluation.rows import Row, score_answer
 from kvqa.evaluation.summary import summarise
 from kvqa.graphs.scene import SceneGraph
+from kvqa.home import check_output
 from kvqa.perception.recorded import read_scenes
 
 
@@ -46,6 +47,9 @@ def evaluate(answerer: Answerer, task: Task, out: Path, settings: Mapping[str, A
     scenes = read_scenes(*task.scenes) if task.scenes else None
     selected, coverage = _select(questions, task, scenes, answerer.trained_on)
     saved = {**_describe(task, benchmark, split, questions), **(settings or {}), "answerer": answerer.fingerprint}
+    for name in FILES:
+        photos = (question.photo for question in questions if question.photo)
+        check_output(out / name, [task.benchmark, *task.scenes], photos, answerer.files())
 
     with resume(out, saved, coverage, {question.id for question in selected}) as (rows, save):
         # Questions on one photo go together, so that they share the work on it.

@@ -1,7 +1,7 @@
 """The knowledge that a question is answered from."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -21,6 +21,14 @@ class Knowledge:
 
     commonsense: Graph = field(default_factory=Graph)
     tables: Graph = field(default_factory=Graph)
+    source_files: tuple[Path, ...] = ()
+    """The files that were opened, and those that the stores were made from."""
+
+    def files(self) -> Iterator[Path]:
+        """What no output may replace: the source files and the reference photos."""
+        yield from self.source_files
+        for entity in self.tables.entities():
+            yield from entity.photos
 
     @property
     def fingerprint(self) -> str:
@@ -35,12 +43,14 @@ class Knowledge:
         """
         segments: list[Segment] = []
         taught: dict[str, list[Path]] = {}
+        files: list[Path] = []
         for source in sources:
             if source == STARTER:
                 segments.append(cache.starter())
             elif isinstance(source, str) and source in Store.names():
                 stored, photos = Store(source).read()
                 segments += stored
+                files += map(Path, Store(source).files())
                 for name, paths in photos.items():
                     taught.setdefault(name, []).extend(paths)
             elif not (trusted or isinstance(source, str)):
@@ -49,6 +59,7 @@ class Knowledge:
                 segments.append(import_file(Path(source), trusted=False))
             elif (path := Path(source).expanduser()).exists():
                 segments.append(cache.imported(path))
+                files.append(path)
             elif source == "conceptnet":
                 raise InputError("conceptnet: not imported yet; run `kvqa knowledge add conceptnet`")
             else:
@@ -57,4 +68,5 @@ class Knowledge:
         return cls(
             Graph([segment for segment in segments if segment.commonsense]),
             Graph([segment for segment in segments if not segment.commonsense], taught),
+            tuple(files),
         )

@@ -52,9 +52,15 @@ class Checkpoint:
     """The `Graph.name` of the facts over which they were fitted."""
     training: dict[str, Any] = field(default_factory=dict)
     """How it was made, for its card."""
+    files: tuple[Path, ...] = ()
+    """What it was loaded from."""
 
     def _described(self) -> str:
-        plain = {each.name: getattr(self, each.name) for each in fields(self)[2:]}
+        plain = {
+            each.name: getattr(self, each.name)
+            for each in fields(self)
+            if each.name not in ("reasoner", "prior", "files")
+        }
         return json.dumps(
             {"format": FORMAT, "answers": self.prior.answers, "members": len(self.prior.members), **plain}
         )
@@ -90,7 +96,8 @@ class Checkpoint:
             with safe_open(path, "pt") as stored:
                 described = json.loads(stored.metadata()["kvqa"])
                 sibling = stored.metadata()["prior_of"]
-            shared = load_file(path.parents[1] / sibling / FILE) if sibling else {}
+            files = (path, path.parents[1] / sibling / FILE) if sibling else (path,)
+            shared = load_file(files[1]) if sibling else {}
             tensors = {name: t for name, t in shared.items() if name.startswith("prior.")} | load_file(path)
             if (version := described.pop("format")) != FORMAT:
                 raise InputError(f"{path}: has format {version}, and this kvqa reads {FORMAT}: upgrade kvqa")
@@ -98,7 +105,7 @@ class Checkpoint:
             prior = AnswerPrior(described.pop("answers"), described["size"], described.pop("members"))
             for part, module in (("reasoner.", reasoner), ("prior.", prior)):
                 module.load_state_dict({n.removeprefix(part): t for n, t in tensors.items() if n.startswith(part)})
-            return cls(reasoner.eval().requires_grad_(False), prior.eval(), **described)
+            return cls(reasoner.eval().requires_grad_(False), prior.eval(), files=files, **described)
         except (SafetensorError, KeyError, TypeError, ValueError, RuntimeError) as error:
             raise InputError(
                 f"{path}: not a kvqa checkpoint, or a damaged one: {str(error).splitlines()[0]}"
