@@ -1,5 +1,6 @@
 """Where kvqa keeps things, and how it writes them without harm to other files."""
 
+import hashlib
 import os
 import shutil
 import tempfile
@@ -10,6 +11,7 @@ from itertools import chain
 from pathlib import Path
 
 from platformdirs import user_data_path
+from xxhash import xxh3_128
 
 from kvqa.errors import InputError
 
@@ -20,6 +22,12 @@ _SCRATCH = ".kvqa-partial-"
 def home() -> Path:
     """The folder of everything that kvqa stores; `KVQA_HOME` moves it."""
     return Path(os.environ.get("KVQA_HOME") or user_data_path("kvqa")).expanduser()
+
+
+def file_digest(path: Path) -> str:
+    """A quick hash of a file's content. Timestamps miss edits, and change when a file is copied."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, xxh3_128).hexdigest()  # type: ignore[arg-type]
 
 
 def check_output(out: Path, *inputs: Iterable[str | os.PathLike[str]]) -> None:
@@ -62,6 +70,9 @@ def atomic(path: Path) -> Iterator[Path]:
             new = scratch / "new" / path.name
             new.parent.mkdir()
             yield new
+            if new.is_file():
+                with new.open("rb+") as file:
+                    os.fsync(file.fileno())  # so that a full disk shows now, and a power cut leaves no empty file
             with suppress(FileNotFoundError, PermissionError):  # a new file, or a drive without modes
                 shutil.copymode(target, new)
             new.replace(target)

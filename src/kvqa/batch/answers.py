@@ -90,8 +90,6 @@ class AnswersFile:
             for key, _, line in self._lines():
                 offsets[key] = target.tell()
                 target.write(line.rstrip(b"\r\n") + b"\n")
-            target.flush()
-            os.fsync(target.fileno())
         self._offsets = offsets
 
     def _is_in_order(self) -> bool:
