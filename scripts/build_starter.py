@@ -20,7 +20,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from kvqa.knowledge.cache import STARTER_FILE
+from kvqa.knowledge.importing.cache import STARTER_FILE
 from kvqa.text.slurs import is_slur
 
 Assertion = tuple[str, str, str, float]

@@ -62,7 +62,7 @@ def add(
 @_json_option
 def list_(as_json: bool) -> None:
     """List the stores and their files."""
-    from kvqa.knowledge import cache
+    from kvqa.knowledge.importing import cache
     from kvqa.knowledge.storage.store import STARTER, Store
 
     stores = {STARTER: {"built in": cache.starter()}} | {name: Store(name).files() for name in Store.names()}

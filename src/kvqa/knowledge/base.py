@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from kvqa.errors import InputError
-from kvqa.knowledge import cache
 from kvqa.knowledge.graph import Edges, Entity, Graph
-from kvqa.knowledge.storage.segment import Segment
+from kvqa.knowledge.graph.segment import Segment
+from kvqa.knowledge.importing import cache
 from kvqa.knowledge.storage.store import STARTER, Store
 from kvqa.text.slurs import is_slur
 

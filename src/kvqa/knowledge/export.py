@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from kvqa.knowledge.graph import Graph
-from kvqa.knowledge.storage.segment import Segment
+from kvqa.knowledge.graph.segment import Segment
 
 EXPORT_HEADER = ["head", "relation", "tail", "weight", "origin"]
 _SCHEMA = pa.schema((name, pa.float32() if name == "weight" else pa.string()) for name in EXPORT_HEADER)

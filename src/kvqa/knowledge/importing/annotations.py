@@ -10,8 +10,8 @@ import numpy as np
 import pyarrow as pa
 
 from kvqa.knowledge.arrays.terms import strings
+from kvqa.knowledge.graph.statements import TEXT, Statements
 from kvqa.knowledge.importing.layouts import header_key
-from kvqa.knowledge.storage.statements import TEXT, Statements
 
 log = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 
 from kvqa.knowledge.arrays.sorted_arrays import run_starts
 from kvqa.knowledge.arrays.terms import strings, term_ids
-from kvqa.knowledge.storage.statements import Statements
+from kvqa.knowledge.graph.statements import Statements
 from kvqa.text.slurs import is_slur
 
 _CONCEPTNET_RELATIONS = frozenset(

@@ -10,7 +10,7 @@ from pyarrow import csv
 from tqdm import tqdm
 
 from kvqa.errors import InputError
-from kvqa.knowledge.storage.statements import TEXT, Statements
+from kvqa.knowledge.graph.statements import TEXT, Statements
 
 _FIELDS = ["uri", "relation", "start", "end", "about"]
 _ENGLISH = "/c/en/"

@@ -5,14 +5,14 @@ from pathlib import Path
 import pyarrow as pa
 
 from kvqa.errors import InputError
+from kvqa.knowledge.graph.indexing import index
+from kvqa.knowledge.graph.segment import Segment
+from kvqa.knowledge.graph.statements import Statements
 from kvqa.knowledge.importing.annotations import with_annotations
 from kvqa.knowledge.importing.commonsense import cleaned, looks_like_conceptnet
 from kvqa.knowledge.importing.conceptnet import is_dump, read_dump
 from kvqa.knowledge.importing.fvqa import read_fvqa
 from kvqa.knowledge.importing.layouts import statements
-from kvqa.knowledge.storage.indexing import index
-from kvqa.knowledge.storage.segment import Segment
-from kvqa.knowledge.storage.statements import Statements
 from kvqa.knowledge.storage.store import STARTER
 from kvqa.tabular.files import read_tables
 from kvqa.tabular.text import file_type

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from kvqa.errors import InputError
 from kvqa.knowledge.arrays.terms import strings
-from kvqa.knowledge.storage.statements import TEXT, Statements
+from kvqa.knowledge.graph.statements import TEXT, Statements
 from kvqa.tabular.json_records import json_records
 from kvqa.text.words import answer_key
 

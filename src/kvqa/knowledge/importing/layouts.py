@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from kvqa.errors import InputError
 from kvqa.knowledge.arrays.sorted_arrays import joined
 from kvqa.knowledge.export import EXPORT_HEADER, unguarded
-from kvqa.knowledge.storage.statements import TEXT, Statements
+from kvqa.knowledge.graph.statements import TEXT, Statements
 from kvqa.tabular.table import Column, Table
 
 log = logging.getLogger(__name__)

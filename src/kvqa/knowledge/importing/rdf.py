@@ -10,7 +10,7 @@ from urllib.parse import unquote
 from pyoxigraph import BlankNode, Literal, NamedNode, RdfFormat, parse
 
 from kvqa.errors import InputError
-from kvqa.knowledge.storage.statements import Statements
+from kvqa.knowledge.graph.statements import Statements
 from kvqa.tabular.text import open_text
 
 _RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"

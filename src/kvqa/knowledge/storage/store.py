@@ -19,11 +19,11 @@ from xxhash import xxh3_128_hexdigest
 
 from kvqa.errors import InputError
 from kvqa.home import atomic, home
+from kvqa.knowledge.arrays.files import flush
 from kvqa.knowledge.arrays.sorted_arrays import locate
 from kvqa.knowledge.graph import Graph
-from kvqa.knowledge.storage.durable import flush
-from kvqa.knowledge.storage.segment import FORMAT, Segment
-from kvqa.knowledge.storage.statements import TEXT
+from kvqa.knowledge.graph.segment import FORMAT, Segment
+from kvqa.knowledge.graph.statements import TEXT
 
 STARTER = "starter"
 _MANIFEST = "manifest.json"

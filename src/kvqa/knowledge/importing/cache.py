@@ -11,7 +11,7 @@ from xxhash import xxh3_64, xxh3_64_hexdigest
 
 from kvqa.errors import InputError
 from kvqa.home import DATA, home
-from kvqa.knowledge.storage.segment import FORMAT, Segment
+from kvqa.knowledge.graph.segment import FORMAT, Segment
 from kvqa.knowledge.storage.store import sweep
 
 STARTER_FILE = DATA / "starter.parquet"

@@ -6,7 +6,7 @@ import numpy as np
 
 from kvqa.knowledge.arrays.sorted_arrays import joined, locate
 from kvqa.knowledge.arrays.terms import word_ids
-from kvqa.knowledge.storage.segment import Segment
+from kvqa.knowledge.graph.segment import Segment
 
 _CANDIDATES = 2000
 """How many entities one word puts forward. A commoner word still counts for the entities that others put forward."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from kvqa.knowledge.arrays.sorted_arrays import joined, locate, matches, run_starts
-from kvqa.knowledge.storage.segment import Segment
+from kvqa.knowledge.graph.segment import Segment
 
 
 class Aliases:

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from kvqa.errors import InputError
 from kvqa.home import atomic
-from kvqa.knowledge.storage.durable import flush
+from kvqa.knowledge.arrays.files import flush
 
 FORMAT = 1
 

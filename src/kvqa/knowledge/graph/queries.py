@@ -11,13 +11,13 @@ import pyarrow as pa
 from xxhash import xxh3_128_hexdigest
 
 from kvqa.graphs.facts import Fact
-from kvqa.knowledge.aliases import Aliases
 from kvqa.knowledge.arrays.sorted_arrays import joined, locate, matches, spans
 from kvqa.knowledge.arrays.terms import take, term_ids
-from kvqa.knowledge.search import search
-from kvqa.knowledge.storage.indexing import index, link
-from kvqa.knowledge.storage.segment import Segment
-from kvqa.knowledge.storage.statements import TEXT, Statements
+from kvqa.knowledge.graph.aliases import Aliases
+from kvqa.knowledge.graph.indexing import index, link
+from kvqa.knowledge.graph.search import search
+from kvqa.knowledge.graph.segment import Segment
+from kvqa.knowledge.graph.statements import TEXT, Statements
 
 Ids = np.ndarray | Sequence[int]
 _NO_LABEL = pa.Array.from_buffers(TEXT, 1, [None, pa.py_buffer(bytes(16)), pa.py_buffer(b"")])

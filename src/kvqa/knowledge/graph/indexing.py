@@ -9,8 +9,8 @@ from xxhash import xxh3_128
 
 from kvqa.knowledge.arrays.sorted_arrays import joined, row_starts, run_starts
 from kvqa.knowledge.arrays.terms import strings, term_ids, word_ids
-from kvqa.knowledge.storage.segment import Segment
-from kvqa.knowledge.storage.statements import TEXT, Statements
+from kvqa.knowledge.graph.segment import Segment
+from kvqa.knowledge.graph.statements import TEXT, Statements
 
 
 class _Pool:

@@ -1,0 +1,8 @@
+"""Graphs of triples, such as common sense: statements are indexed into segments, which a `Graph` queries together.
+
+It may use `arrays`.
+"""
+
+from kvqa.knowledge.graph.queries import Edges, Entity, Graph
+
+__all__ = ["Edges", "Entity", "Graph"]
