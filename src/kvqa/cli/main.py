@@ -11,14 +11,17 @@ from kvqa.cli.knowledge import knowledge
 from kvqa.cli.report import report
 from kvqa.cli.score import score
 from kvqa.cli.serve import serve
+from kvqa.cli.streams import allow_any_text, showing_messages
 from kvqa.cli.train import train
 from kvqa.errors import KvqaError
 
 
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
+        allow_any_text()
         try:
-            return super().invoke(ctx)
+            with showing_messages():
+                return super().invoke(ctx)
         except BrokenPipeError:
             raise
         except (KvqaError, OSError) as error:
