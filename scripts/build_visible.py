@@ -10,10 +10,10 @@ import numpy as np
 from tqdm import tqdm
 from train_shipped import clean_questions
 
+from kvqa.perception.embeddings import Embedder
 from kvqa.perception.photos import load_photo
 from kvqa.perception.visible import FILE
 from kvqa.reasoning.checkpoint import Checkpoint
-from kvqa.recognition.gallery import Embedder
 from kvqa.recognition.rivals import rivals
 from kvqa.text.words import answer_key
 
@@ -25,10 +25,10 @@ def main():
     parser.add_argument("data", type=Path)
     questions, embedder = clean_questions(parser.parse_args().data), Embedder()
     paths = sorted({question.photo for question in questions["aokvqa"] if question.photo})[:PHOTOS]
-    photos = np.array([embedder.meaning(load_photo(path)) for path in tqdm(paths, disable=None)])
+    photos = np.array([embedder.siglip(load_photo(path)) for path in tqdm(paths, disable=None)])
     spellings = [*rivals().names, *Checkpoint.load("mail").prior.answers]
     names = list({answer_key(name): name for name in spellings}.values())
-    vectors = np.array([embedder.name(name) for name in tqdm(names, disable=None)])
+    vectors = np.array([embedder.text(name) for name in tqdm(names, disable=None)])
     spread = (vectors @ photos.T).std(1)
     # As in build_rivals.py, the mean is taken out first.
     mean = vectors.mean(0)

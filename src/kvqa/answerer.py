@@ -28,16 +28,16 @@ from kvqa.knowledge.base import Knowledge
 from kvqa.models.addresses import without_secrets
 from kvqa.models.devices import small_work
 from kvqa.models.encoders import TextEncoder, text_encoder
-from kvqa.models.images import embed_meaning
+from kvqa.models.images import siglip_image
 from kvqa.models.protocols import BATCH
 from kvqa.models.vision import DEFAULT_MODEL
+from kvqa.perception.embeddings import Embedder
 from kvqa.perception.observer import LazyObserver, Observer
 from kvqa.perception.photos import Photo, PhotoSource, load_photo
 from kvqa.perception.proposals import propose, rescore
 from kvqa.perception.scenes import describe
 from kvqa.perception.visible import visibility
 from kvqa.reasoning.checkpoint import Checkpoint
-from kvqa.recognition.gallery import Embedder
 from kvqa.rendering.answer import Answer
 from kvqa.retrieval.concepts import ConceptBuilder
 from kvqa.text.slurs import is_slur
@@ -156,7 +156,7 @@ class Answerer:
         if self._checkpoint:
             self.score("What is this?", SceneGraph())
         if self._checkpoint and self._proposals:
-            visibility(embed_meaning(Image.new("RGB", (1, 1))), [])
+            visibility(siglip_image(Image.new("RGB", (1, 1))), [])
 
     def ask(
         self,
@@ -238,7 +238,7 @@ class Answerer:
         """Ask the image models about some nodes of a scored graph."""
         texts = [scored.graphs.concepts.nodes[node] for node in nodes]
         rescored = rescore(self.observer, photo, scored.graphs.question, texts)
-        return SecondLook(nodes, visibility(self._embedder.meaning(photo), texts), rescored)
+        return SecondLook(nodes, visibility(self._embedder.siglip(photo), texts), rescored)
 
 
 def _in_batches(

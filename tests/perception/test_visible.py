@@ -1,13 +1,13 @@
 import pytest
 
 from kvqa.home import DATA
-from kvqa.models.images import embed_meaning
+from kvqa.models.images import siglip_image
 from kvqa.perception.photos import read_photo
 from kvqa.perception.visible import visibility
 
 
 def seen_in(name, texts):
-    return visibility(embed_meaning(read_photo(DATA / "samples" / f"{name}.jpg")), texts)
+    return visibility(siglip_image(read_photo(DATA / "samples" / f"{name}.jpg")), texts)
 
 
 @pytest.mark.parametrize("name", ["cat", "coffee", "rocket"])

@@ -1,4 +1,4 @@
-"""Photos and their descriptions as unit vectors: SigLIP for both, and DINOv2 for what a thing looks like."""
+"""Embeddings, as unit vectors: SigLIP's of images and of texts, and DINOv2's of images."""
 
 from collections.abc import Callable
 from functools import cache
@@ -49,17 +49,17 @@ def _pixels(image: Image.Image) -> np.ndarray:
     return np.ascontiguousarray(square.transpose(2, 0, 1))[None] / 255
 
 
-def embed_meaning(image: Image.Image) -> np.ndarray:
-    """[SIGLIP_SIZE], comparable with `embed_name`."""
+def siglip_image(image: Image.Image) -> np.ndarray:
+    """[SIGLIP_SIZE], comparable with `siglip_text`."""
     return unit(_image_tower(SIGLIP)(_pixels(image) * 2 - 1)[0])
 
 
-def embed_look(image: Image.Image) -> np.ndarray:
+def dino_image(image: Image.Image) -> np.ndarray:
     """[DINO_SIZE], comparable with other images only."""
     return unit(_image_tower(DINO)((_pixels(image) - _IMAGENET_MEAN) / _IMAGENET_DEVIATION)[0])
 
 
-def embed_name(name: str) -> np.ndarray:
+def siglip_text(name: str) -> np.ndarray:
     """[SIGLIP_SIZE]: the vector of "a photo of" that name."""
     tokenizer, run = _text_tower()
     return unit(run(np.array([tokenizer.encode(f"a photo of {name}").ids]))[0])

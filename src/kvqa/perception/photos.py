@@ -2,12 +2,14 @@
 
 import hashlib
 import io
+import math
 import os
 import threading
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 
@@ -18,6 +20,7 @@ PhotoSource = str | os.PathLike | bytes | Image.Image
 MAX_PIXELS = 120_000_000
 MAX_BYTES = 100_000_000
 WORKING_SIDE = 1024
+DETAILED_SIDE = 6000  # the whole of a 24-megapixel photo, in 72 MB
 
 # Pillow knows more, but some of those run other programs on the file.
 _FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "TIFF", "BMP", "GIF")
@@ -25,21 +28,53 @@ _TOO_MANY_PIXELS = f"past the limit of {MAX_PIXELS // 10**6} megapixels"
 _WARNING_FILTERS = threading.Lock()
 
 
+class Box(NamedTuple):
+    """A part of a photo, in fractions of its width and height."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    @classmethod
+    def around(cls, points: Iterable[Iterable[float]], size: tuple[int, int]) -> "Box":
+        """`points` are (x, y) in the pixels of an image of that size."""
+        xs, ys = zip(*points, strict=True)
+        edges = min(xs) / size[0], min(ys) / size[1], max(xs) / size[0], max(ys) / size[1]
+        return cls(*(min(max(float(edge), 0.0), 1.0) for edge in edges))
+
+
 class Photo:
     """A photo known by the hash of its content, `digest`, and decoded only when its pixels are wanted."""
 
-    def __init__(self, name: str, digest: str, decode: Callable[[], Image.Image]) -> None:
+    def __init__(self, name: str, digest: str, decode: Callable[[int], Image.Image]) -> None:
+        """`decode(side)` gives the photo with at most that many pixels on its long side."""
         self.name = name
         self.digest = digest
-        self._pixels: Callable[[], Image.Image] | Image.Image = decode
+        self._decode = decode
+        self._image: Image.Image | None = None
 
     @property
     def image(self) -> Image.Image:
         """RGB, at most `WORKING_SIDE` pixels on the long side. Raises InputError if the file is damaged."""
         # Not a cached_property, whose lock in Python 3.11 lets only one photo be decoded at a time.
-        if callable(pixels := self._pixels):
-            pixels = self._pixels = pixels()
-        return pixels
+        if self._image is None:
+            self._image = self._decode(WORKING_SIDE)
+        return self._image
+
+    def detailed(self) -> Image.Image:
+        """For codes and small print: up to `DETAILED_SIDE` pixels on the long side. It is large, and so not kept."""
+        return self.image if max(self.image.size) < WORKING_SIDE else self._decode(DETAILED_SIDE)
+
+    def crop(self, box: Box) -> "Photo":
+        """A part of the photo, as a photo of its own."""
+
+        def decode(side: int) -> Image.Image:
+            whole = self.detailed() if side > WORKING_SIDE else self.image
+            left, top, right, bottom = (edge * size for edge, size in zip(box, whole.size * 2, strict=True))
+            return whole.crop((math.floor(left), math.floor(top), math.ceil(right), math.ceil(bottom)))
+
+        return Photo(self.name, f"{self.digest}{tuple(box)}", decode)
 
 
 def read_photo(source: PhotoSource, name: str | None = None) -> Image.Image:
@@ -57,11 +92,12 @@ def load_photo(source: PhotoSource | Photo, name: str | None = None) -> Photo:
     name = name or _name_of(source)
     if isinstance(source, Image.Image):
         # The caller may go on drawing on it, so its pixels are taken now.
-        image = _display(source, name, WORKING_SIDE)
-        return Photo(name, hashlib.sha256(repr(image.size).encode() + image.tobytes()).hexdigest(), lambda: image)
+        image = _display(source, name, DETAILED_SIDE)
+        digest = hashlib.sha256(repr(image.size).encode() + image.tobytes()).hexdigest()
+        return Photo(name, digest, lambda side: _display(image, name, side))
     content = _content(source, name)
     _open(content, name)
-    return Photo(name, hashlib.sha256(content).hexdigest(), lambda: _decode_reduced(content, name))
+    return Photo(name, hashlib.sha256(content).hexdigest(), lambda side: _decode_reduced(content, name, side))
 
 
 def _name_of(source: PhotoSource) -> str:
@@ -133,10 +169,10 @@ def _reduced_size(image: Image.Image, side: int) -> tuple[int, int]:
     return max(1, round(image.width * scale)), max(1, round(image.height * scale))
 
 
-def _decode_reduced(content: bytes, name: str) -> Image.Image:
+def _decode_reduced(content: bytes, name: str, side: int) -> Image.Image:
     image = _open(content, name)
-    image.draft(None, _reduced_size(image, WORKING_SIDE))  # a JPEG is then decoded at down to an eighth of its size
-    return _display(image, name, WORKING_SIDE)
+    image.draft(None, _reduced_size(image, side))  # a JPEG is then decoded at down to an eighth of its size
+    return _display(image, name, side)
 
 
 def _display(image: Image.Image, name: str, side: int | None) -> Image.Image:

@@ -14,10 +14,9 @@ from tqdm import tqdm
 from kvqa.errors import InputError
 from kvqa.home import DATA, atomic
 from kvqa.knowledge.graph import Graph
-from kvqa.models import images
-from kvqa.models.cache import WorkCache
-from kvqa.models.images import DINO, DINO_SIZE, SIGLIP, SIGLIP_SIZE, unit
-from kvqa.perception.photos import Photo, load_photo
+from kvqa.models.images import DINO_SIZE, SIGLIP_SIZE, unit
+from kvqa.perception.embeddings import Embedder
+from kvqa.perception.photos import load_photo
 from kvqa.recognition.portraits import Portrait, portray
 from kvqa.recognition.rivals import rivals
 
@@ -37,36 +36,6 @@ def stamp(path: Path) -> tuple[str, int, int]:
     """Changes when the file does."""
     status = path.stat()
     return str(path.absolute()), status.st_size, status.st_mtime_ns
-
-
-class Embedder:
-    """The image models behind the disk cache. A model is loaded only for what the cache lacks."""
-
-    def __init__(self) -> None:
-        self._cache = WorkCache("recognition")
-
-    def name(self, text: str) -> np.ndarray:
-        if (vector := self._cache.get_array(key := (FORMAT, SIGLIP, "name", text))) is None:
-            self._cache.put_array(key, vector := images.embed_name(text))
-        return vector
-
-    def meaning(self, photo: Photo) -> np.ndarray:
-        if (vector := self._cache.get_array(key := (FORMAT, SIGLIP, "photo", photo.digest))) is None:
-            self._cache.put_array(key, vector := images.embed_meaning(photo.image))
-        return vector
-
-    def look(self, photo: Photo) -> np.ndarray:
-        if (vector := self._cache.get_array(key := (FORMAT, DINO, "photo", photo.digest))) is None:
-            self._cache.put_array(key, vector := images.embed_look(photo.image))
-        return vector
-
-    def reference(self, path: Path) -> Photo:
-        """The photo in a file, which is not read again while its size and time stay the same."""
-        if (digest := self._cache.get(key := stamp(path))) is not None:
-            return Photo(str(path), digest, lambda: load_photo(path).image)
-        photo = load_photo(path)
-        self._cache.put(key, photo.digest)
-        return photo
 
 
 @dataclass(frozen=True)
@@ -94,7 +63,7 @@ class Gallery:
         ) as progress:
             for start in range(0, len(ids), _PORTRAYED_AT_ONCE):
                 for place, portrait in enumerate(portray(tables, ids[start : start + _PORTRAYED_AT_ONCE]), start):
-                    names[place] = _mean([embedder.name(prompt) for prompt in portrait.prompts])
+                    names[place] = _mean([embedder.text(prompt) for prompt in portrait.prompts])
                     if with_photos and (references := _references(portrait, embedder)):
                         pictured.append(place)
                         meanings.append(_mean([meaning for meaning, _ in references]))
@@ -147,8 +116,8 @@ def _references(portrait: Portrait, embedder: Embedder) -> list[tuple[np.ndarray
     found = []
     for path in portrait.photos:
         try:
-            photo = embedder.reference(path)
-            found.append((embedder.meaning(photo), embedder.look(photo)))
+            photo = load_photo(path)
+            found.append((embedder.siglip(photo), embedder.dino(photo)))
         except InputError as error:
             tqdm.write(f"Skipping a reference photo of {portrait.name}: {error}", sys.stderr)
     return found

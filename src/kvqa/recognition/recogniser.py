@@ -89,13 +89,13 @@ class Recogniser:
 
     def _compare(self, photo: Photo, scene: SceneGraph, question: str, cues: Cues) -> tuple[list[Portrait], np.ndarray]:
         """The entities worth a closer look, and their probabilities followed by that of nothing listed."""
-        meaning = self._embedder.meaning(photo)
+        meaning = self._embedder.siglip(photo)
         nouns = [rivals().names[place] for place in np.argsort(rivals().vectors @ meaning)[-_NOUNS_SEARCHED:]]
         found = self._found(scene, question, *nouns)
         gallery = self._whole or self._shortlist(found)
         if not len(gallery.ids):
             return [], np.ones(1)
-        look = self._embedder.look(photo) if len(gallery.pictured) else np.zeros(DINO_SIZE, np.float32)
+        look = self._embedder.dino(photo) if len(gallery.pictured) else np.zeros(DINO_SIZE, np.float32)
         likeness = Likeness.measure(gallery, meaning, look)
         by_name, by_photo = likeness.by_name(Weights()), likeness.by_photo(Weights())
         alike = np.argsort(-by_name - by_photo)[:_FOUND_BY_LIKENESS]

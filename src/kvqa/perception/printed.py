@@ -1,0 +1,114 @@
+"""Reading the text that is printed in a photo, at any quarter turn."""
+
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+from rapidocr.utils.process_img import get_rotate_crop_image
+
+from kvqa.models.cache import WorkCache
+from kvqa.models.ocr import OCR, detect_lines, recognise_line
+from kvqa.perception.photos import WORKING_SIDE, Box, Photo, load_photo
+
+_LEAST_SIDE = 640  # a smaller photo is enlarged, because the detector misses lines under about 10 pixels high
+_TILE = 1280  # a larger search is made in tiles, to bound the detector's memory
+_TILE_OVERLAP = 256  # so that a code of small print lies whole in some tile
+_MOST_LINES = 200  # the largest are read; a page of a book has about 50
+_LEAST_CONFIDENCE = 0.6  # below this, lines are mostly textures such as railings and windows
+_SURE = 0.95  # a line read this surely is not tried upside down, unless it is a short code
+_LONGEST_REVERSIBLE = 12  # a longer line nearly always has a character that shows which way is up
+_AS_SURE = 0.05  # two readings whose confidences are this close are both credible
+
+
+class Line(NamedTuple):
+    text: str
+    box: Box
+    confidences: tuple[float, ...]
+    """For each character."""
+    upside_down: str = ""
+    """What it says the other way up, if that reads as well."""
+
+    @property
+    def confidence(self) -> float:
+        return _mean(self.confidences)
+
+
+def read_lines(photo: Photo | Image.Image, side: int = WORKING_SIDE) -> list[Line]:
+    """The lines of text, in reading order. They are kept on disk, by the photo's content.
+
+    Lines are searched for with at most `side` pixels on the photo's long side, and then read at its full resolution.
+    """
+    photo, cache = load_photo(photo), WorkCache("recognition")
+    if (lines := cache.get(key := (OCR, photo.digest, side))) is None:
+        cache.put(key, lines := _read(photo.detailed(), side))
+    return [Line(text, Box(*box), tuple(confidences), other) for text, box, confidences, other in lines]
+
+
+def _read(image: Image.Image, side: int) -> list[Line]:
+    rgb = np.asarray(image)
+    outlines = _find(rgb, min(max(*image.size, _LEAST_SIDE), side) / max(image.size))[:_MOST_LINES]
+    readings = [(_both_ways(rgb, corners), corners) for corners in outlines]
+    readings = [(ways, corners) for ways, corners in readings if ways]
+    # 6089 turned over is 6809, so such a line is taken to lie as the nearest one that reads only one way.
+    settled = [(*ways, corners.mean(0)) for ways, corners in readings if len(ways) == 1]
+    lines, inverted = [], 0
+    for ways, corners in readings:
+        way = min(settled, key=lambda other: np.linalg.norm(other[1] - corners.mean(0)))[0] if settled else False
+        way = way if way in ways else not way
+        text, confidences = ways.pop(way)
+        other = next((text for text, _ in ways.values()), "")
+        lines.append((Line(text, Box.around(corners, image.size), tuple(confidences), other), corners))
+        inverted += len(text) if way else -len(text)
+    return _in_reading_order(lines, inverted > 0)
+
+
+def _both_ways(rgb: np.ndarray, corners: np.ndarray) -> dict[bool, tuple[str, list[float]]]:
+    """The credible readings of a line, by whether it had to be turned over."""
+    crop = get_rotate_crop_image(rgb, corners)  # a tall line is turned anticlockwise
+    ways = {False: recognise_line(np.ascontiguousarray(crop))}
+    text, confidences = ways[False]
+    if _mean(confidences) < _SURE or (len(text) <= _LONGEST_REVERSIBLE and any(map(str.isdigit, text))):
+        ways[True] = recognise_line(np.ascontiguousarray(crop[::-1, ::-1]))
+    least = max(_LEAST_CONFIDENCE, *(_mean(confidences) - _AS_SURE for _, confidences in ways.values()))
+    return {way: reading for way, reading in ways.items() if reading[0].strip() and _mean(reading[1]) >= least}
+
+
+def _mean(confidences: tuple[float, ...] | list[float]) -> float:
+    return sum(confidences) / max(len(confidences), 1)
+
+
+def _size(corners: np.ndarray) -> np.ndarray:
+    """Width and height."""
+    return np.linalg.norm(corners[[1, 3]] - corners[0], axis=1)
+
+
+def _find(rgb: np.ndarray, scale: float) -> list[np.ndarray]:
+    """The lines' outlines, largest first. A line that two tiles find is kept from the tile that holds more of it."""
+    tile, overlap = round(_TILE / scale), round(_TILE_OVERLAP / scale)
+    tops, lefts = (range(0, max(side - overlap, 1), tile - overlap) for side in rgb.shape[:2])
+    found = [
+        (corners + np.float32([left, top]), (top, left))
+        for top in tops
+        for left in lefts
+        for corners in detect_lines(rgb[top : top + tile, left : left + tile], scale)
+    ]
+    kept: list[tuple[np.ndarray, tuple[int, int]]] = []
+    for corners, origin in sorted(found, key=lambda each: -np.prod(_size(each[0]))):
+        centre = corners.mean(0)
+        if not any(at != origin and np.all((big.min(0) <= centre) & (centre <= big.max(0))) for big, at in kept):
+            kept.append((corners, origin))
+    return [corners for corners, _ in kept]
+
+
+def _in_reading_order(lines: list[tuple[Line, np.ndarray]], inverted: bool) -> list[Line]:
+    """Row by row, as if the photo were turned so that most of its text is upright."""
+    sizes = [_size(corners) for _, corners in lines]
+    sideways = sum(height - width for width, height in sizes) > 0
+    turn = (-1j if sideways else 1) * (-1 if inverted else 1)
+    centres = [complex(*corners.mean(0)) * turn for _, corners in lines]
+    rows: list[list[int]] = []
+    for index in sorted(range(len(lines)), key=lambda index: centres[index].imag):
+        if not rows or centres[index].imag - centres[rows[-1][0]].imag > min(sizes[index]) / 2:
+            rows.append([])
+        rows[-1].append(index)
+    return [lines[index][0] for row in rows for index in sorted(row, key=lambda index: centres[index].real)]
