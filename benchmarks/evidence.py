@@ -20,17 +20,17 @@ from kvqa.decision.scoring import score
 from kvqa.decision.trust import blend, shortlist, signals
 from kvqa.perception.photos import load_photo
 from kvqa.reasoning.checkpoint import Checkpoint
-from kvqa.training.lessons import from_photos
+from kvqa.training.perceived import from_photos
 
-EDGE_FIELDS = ("heads", "tails", "relations", "weights", "matches", "refs")
+EDGE_FIELDS = ("heads", "tails", "relations", "weights", "refs")
 
 
-def removals(answerer, checkpoint, lesson, answer, rng):
+def removals(answerer, checkpoint, item, answer, rng):
     """The answer's probability with all facts, without the cited ones, and without each control's."""
-    scored = answerer.score(lesson.question.text, lesson.scene, lesson.proposals)
+    scored = answerer.score(item.question.text, item.scene, item.proposals)
     concepts, second = (
         scored.graphs.concepts,
-        answerer.second_look(load_photo(lesson.question.photo), scored, shortlist(scored)),
+        answerer.second_look(load_photo(item.question.photo), scored, shortlist(scored)),
     )
     node = concepts.nodes.index(answer.answer)
 
@@ -56,15 +56,15 @@ def main():
     questions = open_benchmark(arguments.set, arguments.data / arguments.set).questions("val", arguments.data / "coco")
     checkpoint, rng, found = Checkpoint.load("mail"), random.Random(0), []
     answerer = Answerer(reasoner=checkpoint)
-    lessons = from_photos([each for each in questions if each.photo][: arguments.count], answerer)
-    for lesson in lessons:
-        question = lesson.question
+    perceived = from_photos([each for each in questions if each.photo][: arguments.count], answerer)
+    for item in perceived:
+        question = item.question
         answer = answerer.ask(question.photo, question.text)
         if answer.source == "knowledge":
-            found.append((answer, question.image, removals(answerer, checkpoint, lesson, answer, rng)))
+            found.append((answer, question.image, removals(answerer, checkpoint, item, answer, rng)))
     answers, photos, scores = zip(*found, strict=True)
     whole, cited, *controls = np.array(scores).T
-    print(f"{len(found)} of {len(lessons)} answers are from the knowledge")
+    print(f"{len(found)} of {len(perceived)} answers are from the knowledge")
     for name, control in zip(("any other facts", "other facts at the answer"), controls, strict=True):
         lower = (cited < whole) & (cited < control)
         print(f"the cited facts matter more than {name}: {interval(lower, photos)}")

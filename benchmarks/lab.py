@@ -16,10 +16,10 @@ from kvqa.knowledge.base import Graph, Knowledge
 from kvqa.perception.recorded import read_scenes
 from kvqa.reasoning.checkpoint import Checkpoint
 from kvqa.retrieval.concepts import ConceptBuilder
-from kvqa.training.course import Course
-from kvqa.training.examples import open_example
-from kvqa.training.lessons import from_scenes
+from kvqa.training.examples import build_example
 from kvqa.training.loop import Schedule, best_nodes
+from kvqa.training.perceived import from_scenes
+from kvqa.training.training_set import TrainingSet
 
 
 @dataclass(frozen=True)
@@ -41,11 +41,11 @@ def interval(values, photos, signed=False):
 
 @dataclass(frozen=True)
 class Lab:
-    """A variant learns from `lessons` OK-VQA questions and is tested on `tested` of val. `out` keeps the results."""
+    """A variant learns from `trained` OK-VQA questions and is tested on `tested` of val. `out` keeps the results."""
 
     data: Path
     out: Path
-    lessons: int
+    trained: int
     tested: int
     epochs: int
 
@@ -72,15 +72,21 @@ class Lab:
 
     @cache  # noqa: B019
     def graphs(self, graph_name, encoder):
-        """The course, and the examples to test on."""
+        """The training set, and the examples to test on."""
         graph = Knowledge.open([self.part]).commonsense
         graph = Graph() if graph_name == "none" else graph.shuffled(0) if graph_name == "shuffled" else graph
-        lessons = self.sample("fit", self.lessons)
-        course = Course.begin(lessons, encoder) if encoder else Course.after(Checkpoint.load("mail"))
-        course.add_open(lessons, graph)
-        builder = ConceptBuilder(graph, course.prior, course.encoder)
+        perceived = self.sample("fit", self.trained)
+        training_set = (
+            TrainingSet.with_new_prior(perceived, encoder)
+            if encoder
+            else TrainingSet.with_prior_of(Checkpoint.load("mail"))
+        )
+        training_set.add(perceived, graph)
+        builder = ConceptBuilder(graph, training_set.prior, training_set.encoder)
         tests = self.sample("val", self.tested)
-        return course, [open_example(builder, course.encoder, each.question.text, each.scene, {}) for each in tests]
+        return training_set, [
+            build_example(builder, training_set.encoder, each.question.text, each.scene, {}) for each in tests
+        ]
 
     def remembered(self, name, compute):
         path = self.out / f"{name}.json"
@@ -92,23 +98,23 @@ class Lab:
 
     def result(self, variant):
         def compute():
-            course, examples = self.graphs(variant.graph, variant.encoder)
+            training_set, examples = self.graphs(variant.graph, variant.encoder)
             started = time.perf_counter()
-            checkpoint = course.teach(variant.kind, variant.settings, Schedule(self.epochs, seed=variant.seed))
+            checkpoint = training_set.train(variant.kind, variant.settings, Schedule(self.epochs, seed=variant.seed))
             seconds = time.perf_counter() - started
-            best = best_nodes(checkpoint.reasoner, examples, course.encoder)
+            best = best_nodes(checkpoint.reasoner, examples, training_set.encoder)
             answers = [example.encoded.concepts.nodes[node] for example, node in zip(examples, best, strict=True)]
             tests = zip(self.sample("val", self.tested), answers, strict=True)
-            scores = [self.benchmark("okvqa").score(lesson.question, answer) for lesson, answer in tests]
+            scores = [self.benchmark("okvqa").score(item.question, answer) for item, answer in tests]
             return {"answers": answers, "scores": scores, "seconds": seconds}
 
-        parts = [self.lessons, self.tested, self.epochs, variant.kind, variant.graph, variant.seed]
+        parts = [self.trained, self.tested, self.epochs, variant.kind, variant.graph, variant.seed]
         parts += [f"{name}={value}" for name, value in sorted(variant.settings.items())]
         return self.remembered("-".join(map(str, [*parts, (variant.encoder or "").replace("/", "_")])), compute)
 
     def table(self, variants):
         """Print each variant's accuracy, and its paired difference from the first."""
-        photos, first = [lesson.question.image for lesson in self.sample("val", self.tested)], None
+        photos, first = [item.question.image for item in self.sample("val", self.tested)], None
         print("| Variant | Accuracy | Against the first |\n|---|--:|--:|")
         for name, variant in variants.items():
             scores = np.array(self.result(variant)["scores"])

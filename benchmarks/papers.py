@@ -26,12 +26,13 @@ from kvqa.models.encoders import DEFAULT_ENCODER
 from kvqa.models.vision import DEFAULT_MODEL, TUNED_MODELS, load_vision_model
 from kvqa.perception.photos import read_photo
 from kvqa.perception.proposals import merge, question_prompt
-from kvqa.reasoning.checkpoint import REASONERS, Checkpoint
+from kvqa.reasoning.checkpoint import Checkpoint
+from kvqa.reasoning.registry import REASONERS
 from kvqa.rendering.drawing import render_page
-from kvqa.training.course import Course
-from kvqa.training.generated import generate_negations
-from kvqa.training.lessons import from_photos, from_scenes, perceiver
 from kvqa.training.loop import Schedule
+from kvqa.training.negations import generate_negations
+from kvqa.training.perceived import from_photos, from_scenes, perceiver
+from kvqa.training.training_set import TrainingSet
 
 EXPERIMENTS = {}
 STEPWISE = ("nsm", "xnm")
@@ -58,7 +59,7 @@ def on_photos(lab, name, **settings):
     return run(lab, name, Answerer(**settings), Task("okvqa", lab.data / "okvqa", lab.data / "coco"))[1]
 
 
-def photo_lessons(lab, name, split):
+def perceived_photos(lab, name, split):
     return from_photos(lab.benchmark(name).questions(split, lab.data / "coco"), perceiver(None, False))
 
 
@@ -66,7 +67,7 @@ def photo_lessons(lab, name, split):
 def relations(lab):
     """MAIL's Table 2, and how many photos get a usable scene graph."""
     for name, split in (("okvqa", "val"), ("fvqa", "train0")):
-        scenes = list({each.question.image: each.scene for each in photo_lessons(lab, name, split)}.values())
+        scenes = list({each.question.image: each.scene for each in perceived_photos(lab, name, split)}.values())
         counts = Counter(triple.relation for scene in scenes for triple in scene.triples)
         usable = np.mean([bool(s.caption) and len(s.entities) >= 3 and len(set(s.triples)) >= 5 for s in scenes])
         print(f"{name} {split}: {len(scenes)} photos; {usable:.1%} have a caption, 3 entities and 5 triples")
@@ -96,19 +97,19 @@ def yes_no(lab):
 @experiment
 def caption_only(lab):
     """Table 9: the vision model's language model, given the caption and no photo."""
-    lessons = photo_lessons(lab, "okvqa", "val")
+    perceived = perceived_photos(lab, "okvqa", "val")
 
     def compute():
         model = load_vision_model(DEFAULT_MODEL)
         prompts = [
-            replace(question_prompt(f"{each.scene.caption}\n{each.question.text}"), replies=1) for each in lessons
+            replace(question_prompt(f"{each.scene.caption}\n{each.question.text}"), replies=1) for each in perceived
         ]
-        replies = [merge(found) for (found,) in model.reply([None] * len(lessons), [[each] for each in prompts])]
-        pairs = zip(lessons, replies, strict=True)
+        replies = [merge(found) for (found,) in model.reply([None] * len(perceived), [[each] for each in prompts])]
+        pairs = zip(perceived, replies, strict=True)
         return [lab.benchmark("okvqa").score(each.question, found[0].text if found else None) for each, found in pairs]
 
     scores = lab.remembered("caption-only", compute)
-    print(f"| caption alone | {len(scores)} | {interval(scores, [each.question.image for each in lessons])} |")
+    print(f"| caption alone | {len(scores)} | {interval(scores, [each.question.image for each in perceived])} |")
 
 
 @experiment
@@ -144,15 +145,15 @@ def fvqa(lab, kinds=("mail",), splits=range(5)):
     benchmark = lab.benchmark("fvqa")
 
     def figures(kind, split):
-        lessons = from_scenes(benchmark.questions(f"train{split}"), lab.scenes())
+        perceived = from_scenes(benchmark.questions(f"train{split}"), lab.scenes())
         folder = lab.out / f"fvqa-{kind}-{split}"
         if not folder.exists():
-            course = Course.begin(lessons)
-            course.add_open(lessons, knowledge.commonsense)
-            course.teach(kind, {}, Schedule(4)).save(folder)
+            training_set = TrainingSet.with_new_prior(perceived)
+            training_set.add(perceived, knowledge.commonsense)
+            training_set.train(kind, {}, Schedule(4)).save(folder)
         task = Task("fvqa", lab.data / "fvqa", scenes=lab.scene_files, split=f"test{split}")
         summary, rows = run(lab, f"fvqa-{kind}-{split}-test", Answerer(knowledge, folder), task)
-        cited = {fact for lesson in lessons for fact in lesson.question.fact_ids}
+        cited = {fact for item in perceived for fact in item.question.fact_ids}
         new = {each.id for each in benchmark.questions(f"test{split}") if not cited & set(each.fact_ids)}
         unseen = [each.score for each in rows if each.id in new]
         return {
@@ -177,9 +178,9 @@ def fvqa_blind(lab):
 
     def compute():
         blind = [each._replace(question=replace(each.question, text="What is it?")) for each in train]
-        course = Course.begin(blind)
-        course.add_open(blind, graph.commonsense)
-        answerer = Answerer(graph, course.teach("mail", {}, Schedule(2)))
+        training_set = TrainingSet.with_new_prior(blind)
+        training_set.add(blind, graph.commonsense)
+        answerer = Answerer(graph, training_set.train("mail", {}, Schedule(2)))
         answers = {scene: answerer.ask(scene, "What is it?").answer for scene in {each.scene for each in test}}
         return [lab.benchmark("fvqa").score(each.question, answers[each.scene]) for each in test]
 
@@ -232,14 +233,14 @@ def encoders(lab):
 @experiment
 def gallery(lab):
     """Figure 3 and Table 11: single- and multi-hop cases, drawn with and without medium fusion."""
-    course, _ = lab.graphs("conceptnet", None)
+    training_set, _ = lab.graphs("conceptnet", None)
     answerers = {
-        name: Answerer([lab.part], course.teach("mail", settings, Schedule(lab.epochs)), proposals=False)
+        name: Answerer([lab.part], training_set.train("mail", settings, Schedule(lab.epochs)), proposals=False)
         for name, settings in (("with", {}), ("without", {"exchange": "never"}))
     }
-    lessons, shown = photo_lessons(lab, "okvqa", "val"), Counter()
+    perceived, shown = perceived_photos(lab, "okvqa", "val"), Counter()
     print("| Hops | Question | Accepted | With fusion | Without | Page |\n|---|---|---|---|---|---|")
-    for question, scene, _ in random.Random(0).sample(lessons, len(lessons)):
+    for question, scene, _ in random.Random(0).sample(perceived, len(perceived)):
         first = answerers["with"].ask(scene, question.text)
         if first.source != "knowledge":
             continue
@@ -261,11 +262,11 @@ def negation(lab):
     for kind in REASONERS:
         checkpoint, right, same = Checkpoint.load(kind), [], []
         for pair in pairs:
-            answerer = Answerer(Knowledge(tables=Graph.from_facts(pair[0].facts, "generated")), checkpoint)
-            answers = [answerer.ask(one.scene, one.question).answer for one in pair]
+            answerer = Answerer(Knowledge(Graph.from_facts(pair[0].facts, "generated")), checkpoint)
+            answers = [answerer.ask(one.scene, one.text).answer for one in pair]
             right.append(all(answer in one.answers for answer, one in zip(answers, pair, strict=True)))
             same.append(answers[0] == answers[1])
-        ids = [pair[0].id for pair in pairs]
+        ids = list(map(str, range(len(pairs))))
         print(f"| {kind} | both right {interval(right, ids)} | same answer {interval(same, ids)} |", flush=True)
 
 
@@ -312,11 +313,11 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("experiments", nargs="+", choices=EXPERIMENTS, metavar="EXPERIMENT")
     parser.add_argument("--out", type=Path, default=Path("runs/papers"))
-    parser.add_argument("--lessons", type=int, default=2000, help="training questions for each variant of a sweep")
+    parser.add_argument("--trained", type=int, default=2000, help="training questions for each variant of a sweep")
     parser.add_argument("--tested", type=int, default=1500, help="OK-VQA val questions for each variant of a sweep")
     parser.add_argument("--epochs", type=int, default=2)
     arguments = parser.parse_args()
-    lab = Lab(arguments.data, arguments.out, arguments.lessons, arguments.tested, arguments.epochs)
+    lab = Lab(arguments.data, arguments.out, arguments.trained, arguments.tested, arguments.epochs)
     for name in arguments.experiments:
         started = time.perf_counter()
         print(f"\n{name}: {EXPERIMENTS[name].__doc__}\n", flush=True)

@@ -23,7 +23,7 @@ from kvqa import Answerer
 from kvqa.datasets import open_benchmark
 from kvqa.models.encoders import text_encoder
 from kvqa.perception.recorded import read_scenes
-from kvqa.reasoning.checkpoint import REASONERS
+from kvqa.reasoning.registry import REASONERS
 
 
 def tenfold(part, target):

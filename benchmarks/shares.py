@@ -24,9 +24,9 @@ from kvqa.decision.trust import confidences
 from kvqa.evaluation.statistics import calibration_error, confident_half
 from kvqa.home import atomic
 from kvqa.reasoning.checkpoint import Checkpoint
-from kvqa.training.course import Course
-from kvqa.training.lessons import from_photos, perceiver
 from kvqa.training.loop import Schedule
+from kvqa.training.perceived import from_photos, perceiver
+from kvqa.training.training_set import TrainingSet
 from kvqa.training.trust import fit_trust, trust_example
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "scripts"))
@@ -53,9 +53,9 @@ class Record(NamedTuple):
 
 def without_facts(data, folder):
     if not folder.exists():
-        _, groups = train_shipped.open_lessons(data, train_shipped.clean_questions(data))
-        course = train_shipped.fill(Course.after(Checkpoint.load("mail")), groups, with_facts=False)
-        course.teach("mail", {}, Schedule(train_shipped.EPOCHS["mail"])).save(folder)
+        _, groups = train_shipped.recorded_questions(data, train_shipped.clean_questions(data))
+        training_set = train_shipped.fill(TrainingSet.with_prior_of(Checkpoint.load("mail")), groups, with_facts=False)
+        training_set.train("mail", {}, Schedule(train_shipped.EPOCHS["mail"])).save(folder)
     return Checkpoint.load(folder)
 
 
@@ -71,17 +71,17 @@ def record(data, name, out):
     default = perceiver(None, True)
     answerers = [default.using(own, one) for one, own in zip(weights, sources, strict=True)]
     bare = default.using(reasoner="none")
-    for lesson in tqdm(from_photos(questions, default), name, mininterval=5):
-        question, merged = lesson.question, max(lesson.proposals, key=lambda proposal: proposal.probability)
-        examples = [trust_example(answerer, lesson) for answerer in answerers]
+    for item in tqdm(from_photos(questions, default), name, mininterval=5):
+        question, merged = item.question, max(item.proposals, key=lambda proposal: proposal.probability)
+        examples = [trust_example(answerer, item) for answerer in answerers]
         scores = [[benchmark.score(question, text) for text in example.candidates] for example in examples]
         yield Record(
             question.uid,
             question.image,
             benchmark.score(question, bare.ask(question.photo, question.text).answer),
-            benchmark.score(question, lesson.proposals[0].text),
+            benchmark.score(question, item.proposals[0].text),
             benchmark.score(question, merged.text),
-            merged.probability if is_for_the_eye(question.text, lesson.proposals) else None,
+            merged.probability if is_for_the_eye(question.text, item.proposals) else None,
             dict(zip(GRAPHS, zip(examples, scores, strict=True), strict=True)),
         )
 

@@ -13,14 +13,15 @@ from kvqa.graphs.scene import SceneGraph
 from kvqa.knowledge.base import Knowledge
 from kvqa.models.vision import DEFAULT_MODEL
 from kvqa.perception.recorded import read_scenes
-from kvqa.reasoning.checkpoint import REASONERS, SHIPPED
+from kvqa.reasoning.checkpoint import SHIPPED
+from kvqa.reasoning.registry import REASONERS
 from kvqa.training.card import write_card
-from kvqa.training.course import Course
-from kvqa.training.lessons import Lesson, from_photos, perceiver
 from kvqa.training.loop import Schedule
+from kvqa.training.perceived import PerceivedQuestion, from_photos, perceiver
+from kvqa.training.training_set import TrainingSet
 from kvqa.training.trust import calibrate
 
-GENERATED, NEGATIONS = 4500, 700
+NEGATIONS = 700
 EPOCHS = {"mail": 5, "nsm": 3, "xnm": 3}
 NOTES = f"""
 - The prior learns from OK-VQA train and A-OKVQA train. OK-VQA's `dev` split (a tenth of its training photos) is kept
@@ -28,8 +29,7 @@ NOTES = f"""
 - The reasoner learns from those OK-VQA questions on recorded scenes, half over the starter graph and half over the
   ConceptNet part, and half of each with the scene cut to a caption's size; from the A-OKVQA train questions that have
   a recorded scene; from FVQA's `train0` questions that have no photo here, once over the starter graph and once over
-  that part and FVQA's facts; and from
-  {GENERATED:,} questions and {NEGATIONS} negation pairs about invented tables (model-written, none about food).
+  that part and FVQA's facts; and from {NEGATIONS} generated negation pairs (model-written).
 - Trust and confidence are fitted on the A-OKVQA val and FVQA `train0` questions that have a photo, over the starter
   graph. The vision model was not trained on those.
 - Data: OK-VQA (Marino et al. 2019), A-OKVQA (Schwenk et al. 2022), FVQA (Wang et al. 2017), ConceptNet (Speer et al.
@@ -48,25 +48,25 @@ def clean_questions(data):
     }
 
 
-def as_if_captioned(lesson):
-    """The lesson with as few entities as a caption gives."""
-    rng, scene = random.Random(lesson.question.uid), lesson.scene
+def as_if_captioned(item):
+    """The question with as few entities as a caption gives."""
+    rng, scene = random.Random(item.question.uid), item.scene
     kept = [entity for entity in scene.entities if rng.random() < 0.7][: rng.randint(4, 9)]
     triples = [triple for triple in scene.triples if {*triple[::2]} & {*scene.entities} <= {*kept}]
-    return lesson._replace(scene=SceneGraph(scene.caption, tuple(kept), tuple(triples)))
+    return item._replace(scene=SceneGraph(scene.caption, tuple(kept), tuple(triples)))
 
 
-def open_lessons(data, questions):
-    """The lessons for the prior, and pairs of the reasoner's lessons and the sources of their knowledge."""
+def recorded_questions(data, questions):
+    """The questions for the prior, and pairs of the reasoner's questions and the sources of their knowledge."""
     scenes = read_scenes(*sorted((data / "scenes").glob("*.jsonl*")))
 
-    def lessons(chosen):
-        return [Lesson(question, scenes.get(question.image, SceneGraph())) for question in chosen]
+    def with_scenes(chosen):
+        return [PerceivedQuestion(question, scenes.get(question.image, SceneGraph())) for question in chosen]
 
-    okvqa, aokvqa = lessons(questions["okvqa"]), lessons(questions["aokvqa"])
-    fvqa = lessons(question for question in questions["fvqa"] if not question.photo)
+    okvqa, aokvqa = with_scenes(questions["okvqa"]), with_scenes(questions["aokvqa"])
+    fvqa = with_scenes(question for question in questions["fvqa"] if not question.photo)
     part = data / "conceptnet" / "conceptnet-en-part.tsv.gz"
-    recorded = [lesson for lesson in aokvqa if lesson.question.image in scenes]
+    recorded = [item for item in aokvqa if item.question.image in scenes]
     return okvqa + aokvqa, [
         ([*okvqa[::4], *map(as_if_captioned, okvqa[2::4] + fvqa), *recorded], ["starter"]),
         ([*okvqa[1::4], *map(as_if_captioned, okvqa[3::4])], [part]),
@@ -74,11 +74,11 @@ def open_lessons(data, questions):
     ]
 
 
-def fill(course, groups, with_facts=True):
-    for lessons, sources in groups:
-        course.add_open(lessons, Knowledge.open(sources if with_facts else []).commonsense)
-    course.examples += course.generated(GENERATED, NEGATIONS)
-    return course
+def fill(training_set, groups, with_facts=True):
+    for perceived, sources in groups:
+        training_set.add(perceived, Knowledge.open(sources if with_facts else []).commonsense)
+    training_set.add_negations(NEGATIONS)
+    return training_set
 
 
 def trust_questions(questions):
@@ -86,8 +86,8 @@ def trust_questions(questions):
 
 
 def ship(checkpoint, questions):
-    lessons = from_photos(trust_questions(questions), perceiver(None, True))
-    calibrate(checkpoint, Knowledge.open(["starter"]), lessons, DEFAULT_MODEL)
+    perceived = from_photos(trust_questions(questions), perceiver(None, True))
+    calibrate(checkpoint, Knowledge.open(["starter"]), perceived, DEFAULT_MODEL)
     folder = SHIPPED / checkpoint.kind
     checkpoint.save(folder, prior_of=None if checkpoint.kind == "mail" else "mail")
     write_card(checkpoint, folder, "python scripts/train_shipped.py DATA", NOTES)
@@ -98,10 +98,10 @@ def main():
     parser.add_argument("data", type=Path)
     data = parser.parse_args().data
     questions = clean_questions(data)
-    lessons, groups = open_lessons(data, questions)
-    course = fill(Course.begin(lessons), groups)
+    perceived, groups = recorded_questions(data, questions)
+    training_set = fill(TrainingSet.with_new_prior(perceived), groups)
     for kind in REASONERS:
-        ship(course.teach(kind, {}, Schedule(EPOCHS[kind])), questions)
+        ship(training_set.train(kind, {}, Schedule(EPOCHS[kind])), questions)
 
 
 if __name__ == "__main__":

@@ -5,10 +5,9 @@ from transformers import AutoModel, AutoTokenizer
 
 from kvqa.models.encoders import DEFAULT_ENCODER, TextEncoder
 from kvqa.models.hub import fetch
-from kvqa.models.matching import PARAPHRASE_MODEL
 
 
-@pytest.mark.parametrize("name", [DEFAULT_ENCODER, PARAPHRASE_MODEL])
+@pytest.mark.parametrize("name", [DEFAULT_ENCODER, "sentence-transformers/all-mpnet-base-v2"])
 def test_packed_texts_get_the_vectors_that_transformers_gives_them_alone(name):
     checked = ["cat", "", "Where was this teapot made?", "very " * 100]
     vectors = TextEncoder(name)([*(f"filler number {n}" for n in range(230)), *checked])[-4:].astype(np.float32)

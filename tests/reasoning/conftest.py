@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from kvqa.graphs.coupled import MATCHES, ConceptGraph, CoupledGraphs, Feature
+from kvqa.graphs.coupled import ConceptGraph, CoupledGraphs, Feature
 from kvqa.graphs.scene import SceneGraph, Triple
 from kvqa.models.encoders import TextEncoder
 from kvqa.reasoning.encoding import NODE_FEATURES, encode
@@ -14,9 +14,13 @@ from kvqa.reasoning.stepwise.joint import Joint
 class RandomEncoder(TextEncoder):
     """A text is the sum of its words' random vectors, so that unlike words are nearly orthogonal."""
 
+    def __init__(self, size):
+        super().__init__("random")
+        self.size = size
+
     def _embed(self, texts):
         sums = [
-            sum(np.random.default_rng(crc32(word.encode())).normal(size=64) for word in text.split() or [""])
+            sum(np.random.default_rng(crc32(word.encode())).normal(size=self.size) for word in text.split() or [""])
             for text in texts
         ]
         return [(vector / np.linalg.norm(vector)).astype(np.float16) for vector in sums]
@@ -33,7 +37,7 @@ def seeded_on_one_thread():
 
 @pytest.fixture(scope="session")
 def encoder():
-    return RandomEncoder("random")
+    return RandomEncoder(64)
 
 
 @pytest.fixture(scope="session")
@@ -54,7 +58,6 @@ def encoded(encoder):
             tails=tails,
             relations=[fact.relation for fact in known],
             weights=np.ones(len(known), np.float32),
-            matches=np.zeros((len(known), MATCHES), np.float32),
             refs=np.arange(len(known)),
             cite=list,
             mediums={entity: nodes.index(entity) for entity in entities if entity in nodes},

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from torch.testing import assert_close
 
 from kvqa.reasoning.batch import collate
-from kvqa.reasoning.checkpoint import REASONERS, Checkpoint
+from kvqa.reasoning.checkpoint import Checkpoint
+from kvqa.reasoning.registry import REASONERS, build_reasoner
 from kvqa.reasoning.targets import Targets
 from kvqa.retrieval.prior import AnswerPrior
 from kvqa.training.examples import Example
@@ -25,7 +26,7 @@ pytestmark = pytest.mark.parametrize("kind", list(REASONERS))
 def build(kind, encoder):
     """Weights are moved off their starting values, so that no part is idle."""
     torch.manual_seed(0)
-    reasoner = REASONERS[kind](encoder.size)
+    reasoner = build_reasoner(kind, encoder.size, {})
     with torch.no_grad():
         for weights in reasoner.parameters():
             weights += 0.05 * torch.randn_like(weights)
@@ -93,7 +94,7 @@ def test_it_learns_a_task_that_only_the_facts_can_solve(kind, encoded, encoder):
             nodes, facts = ["box", "red", "blue"], f"box {relation} {right}; box {other} {wrong}"
             item = encoded(f"What colour is its {relation}", facts, "box next_to wall", nodes)
             examples.append(Example(item, np.array([node == right for node in nodes], np.float32)))
-    reasoner = REASONERS[kind](encoder.size)
+    reasoner = build_reasoner(kind, encoder.size, {})
     fit(reasoner, examples, encoder, Schedule(epochs=80, learning_rate=4e-3))
     assert best_nodes(reasoner, examples, encoder) == [example.scores.argmax() for example in examples]
 

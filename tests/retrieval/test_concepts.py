@@ -57,6 +57,23 @@ def test_pruning_around_a_hub_keeps_what_the_question_asks_about():
     assert len(concepts.nodes) == 4  # the prior's answer, the hub, and a neighbour from each of two shares
 
 
+@pytest.mark.parametrize(
+    "choices", [["B+", "B-"], ["-5", "5"], ["C++", "C#", "C"], ["glass", "glasses"], ["US", "us"], ["lunches", "Lunch"]]
+)
+def test_choices_that_share_a_lemma_each_get_a_node(choices):
+    concepts = build([("b", "IsA", "letter"), ("glass", "IsA", "material")], "Which?", ["glass", "b"], proposed=choices)
+    assert concepts.nodes[: len(choices)] == choices and len(set(concepts.nodes)) == len(concepts.nodes)
+
+
+def test_choices_that_share_a_lemma_get_only_their_own_facts():
+    facts = [("glass", "IsA", "material"), ("glasses", "UsedFor", "reading"), ("b", "UsedFor", "reading")]
+    concepts = build(facts, "Which material is for reading?", [], proposed=["glasses", "glass", "B+", "B-"])
+    ends = {
+        (concepts.nodes[head], concepts.nodes[tail]) for head, tail in zip(concepts.heads, concepts.tails, strict=True)
+    }
+    assert ends == {("glass", "material"), ("glasses", "reading"), ("b", "reading")}
+
+
 TERMS = st.sampled_from(["cat", "cats", "dog", "pet", "milk", "hot dog", "bark", "null"])
 
 

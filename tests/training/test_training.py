@@ -14,18 +14,18 @@ from kvqa.graphs.scene import SceneGraph
 from kvqa.knowledge.base import Knowledge
 from kvqa.reasoning.checkpoint import Checkpoint
 from kvqa.reasoning.mail import Mail
-from kvqa.training.course import Course
-from kvqa.training.lessons import Lesson
 from kvqa.training.loop import Schedule, fit
+from kvqa.training.perceived import PerceivedQuestion
+from kvqa.training.training_set import TrainingSet
 from kvqa.training.trust import fit_trust
 
 SOUNDS = {"dog": "woof", "cat": "miaow", "cow": "moo", "duck": "quack"}
 QUESTION = "What sound does it make?"
 
 
-def lessons():
+def sound_questions():
     return [
-        Lesson(
+        PerceivedQuestion(
             Question(id=str(n), uid=f"t:{n}", text=QUESTION, image=str(n), answers={sound: 1}),
             SceneGraph(entities=(animal,)),
         )
@@ -34,14 +34,14 @@ def lessons():
 
 
 def graphs_of(given):
-    course = Course.begin(given)
-    course.add_open(given, Knowledge.open(["starter"]).commonsense)
-    return course
+    training_set = TrainingSet.with_new_prior(given)
+    training_set.add(given, Knowledge.open(["starter"]).commonsense)
+    return training_set
 
 
 @pytest.fixture(scope="module")
-def course():
-    return graphs_of(lessons())
+def training_set():
+    return graphs_of(sound_questions())
 
 
 def same_graph(first, second):
@@ -49,26 +49,26 @@ def same_graph(first, second):
     return all(np.array_equal(value, vars(other)[name]) for name, value in vars(one).items())
 
 
-def test_removing_the_labels_leaves_every_graph_unchanged(course):
-    blind = replace(course, examples=[])
-    unlabelled = [lesson._replace(question=replace(lesson.question, answers={})) for lesson in lessons()]
-    blind.add_open(unlabelled, Knowledge.open(["starter"]).commonsense)
-    assert all(map(same_graph, blind.examples, course.examples))
+def test_removing_the_labels_leaves_every_graph_unchanged(training_set):
+    blind = replace(training_set, examples=[])
+    unlabelled = [item._replace(question=replace(item.question, answers={})) for item in sound_questions()]
+    blind.add(unlabelled, Knowledge.open(["starter"]).commonsense)
+    assert all(map(same_graph, blind.examples, training_set.examples))
     assert not any(example.scores.any() for example in blind.examples)
 
 
-def test_a_questions_own_answer_does_not_reach_its_graph_through_the_prior(course):
-    first, *rest = lessons()
+def test_a_questions_own_answer_does_not_reach_its_graph_through_the_prior(training_set):
+    first, *rest = sound_questions()
     other = graphs_of([first._replace(question=replace(first.question, answers={"zorblax": 9})), *rest])
     assert "zorblax" in other.prior.answers
-    assert same_graph(other.examples[0], course.examples[0])
+    assert same_graph(other.examples[0], training_set.examples[0])
 
 
-def test_a_stopped_run_ends_with_the_same_weights(course, tmp_path):
+def test_a_stopped_run_ends_with_the_same_weights(training_set, tmp_path):
     def run(resume, after_epoch=lambda: None):
         torch.manual_seed(0)
-        mail = Mail(course.encoder.size, width=16)
-        fit(mail, course.examples, course.encoder, Schedule(epochs=2, batch=8), resume, after_epoch)
+        mail = Mail(training_set.encoder.size, width=16)
+        fit(mail, training_set.examples, training_set.encoder, Schedule(epochs=2, batch=8), resume, after_epoch)
         return mail.state_dict()
 
     with pytest.raises(ZeroDivisionError):
@@ -81,9 +81,12 @@ def test_a_stopped_run_ends_with_the_same_weights(course, tmp_path):
 def test_the_command_trains_on_a_questions_file_and_keeps_what_exists(tmp_path):
     rows = [
         {"image": f"{each.question.id}.jpg", "question": QUESTION, "answers": [*each.question.answers]}
-        for each in lessons()
+        for each in sound_questions()
     ]
-    scenes = [{"image": f"{each.question.id}.jpg", "objects": [{"name": each.scene.entities[0]}]} for each in lessons()]
+    scenes = [
+        {"image": f"{each.question.id}.jpg", "objects": [{"name": each.scene.entities[0]}]}
+        for each in sound_questions()
+    ]
     for name, records in (("q.jsonl", rows), ("s.jsonl", scenes)):
         (tmp_path / name).write_text("\n".join(map(json.dumps, records)))
     command = f"train {tmp_path}/q.jsonl --scenes {tmp_path}/s.jsonl --out {tmp_path}/out --set layers=2".split()
@@ -93,6 +96,19 @@ def test_the_command_trains_on_a_questions_file_and_keeps_what_exists(tmp_path):
     assert {animal: answerer.ask(SceneGraph(entities=(animal,)), QUESTION).answer for animal in SOUNDS} == SOUNDS
     assert len(answerer.trained_on) == 32
     assert "already holds" in CliRunner().invoke(main, command).output
+
+
+def test_generated_negations_hold_their_answers(training_set):
+    generated = replace(training_set, examples=[])
+    generated.add_negations(5)
+    assert [example.any_of and example.scores.any() for example in generated.examples] == [True] * 10
+
+
+def test_training_on_a_table_is_refused_with_the_way_on(tmp_path, cases):
+    table = str(cases / "tables" / "reference.csv")
+    result = CliRunner().invoke(main, ["train", "okvqa", "--knowledge", table, "--out", str(tmp_path / "out")])
+    assert result.exit_code == 1 and "reference.csv: your own tables need no training" in result.output
+    assert not (tmp_path / "out").exists()
 
 
 def test_trust_finds_the_signal_that_matters_and_how_often_it_is_right():

@@ -11,6 +11,7 @@ import click
 from kvqa.cli.data_options import data_options
 from kvqa.cli.options import knowledge_option, model_option
 from kvqa.models.addresses import without_secrets
+from kvqa.reasoning.registry import REASONERS
 
 
 def _settings(_context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, Any]:
@@ -31,11 +32,11 @@ def _settings(_context: click.Context, _option: click.Parameter, pairs: tuple[st
 @click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Train on a random sample of this many.")
 @knowledge_option
 @model_option
-@click.option("--reasoner", type=click.Choice(["mail", "nsm", "xnm"]), default="mail", show_default=True)
+@click.option("--reasoner", type=click.Choice(list(REASONERS)), default="mail", show_default=True)
 @click.option("--set", "settings", multiple=True, metavar="NAME=VALUE", callback=_settings, help="Like layers=4.")
 @click.option("--start-from", metavar="NAME_OR_DIR", help="Fine-tune these weights: best for a few questions.")
 @click.option("--encoder", metavar="NAME", help="The text encoder; the paper's is FacebookAI/roberta-large.")
-@click.option("--generated", type=click.IntRange(min=0), metavar="N", help="Add questions about invented tables.")
+@click.option("--generated", type=click.IntRange(min=0), metavar="N", help="Add N generated pairs of negations.")
 @click.option("--calibrate", is_flag=True, help="Fit the trust in the vision model on a quarter of the photos.")
 @click.option("--epochs", type=click.IntRange(min=1))
 @click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True)

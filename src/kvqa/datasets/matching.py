@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from kvqa.datasets.benchmark import Question
-from kvqa.datasets.vqa_metric import ARTICLES
 from kvqa.graphs.facts import Fact
+from kvqa.text.words import ARTICLES
 
 _IGNORED = ARTICLES | {"ca"}
 # A number keeps its sign and its decimal mark: 1.5 is neither 15 nor -1.5.

@@ -4,13 +4,14 @@ import re
 from collections import Counter
 from functools import lru_cache
 
+from kvqa.text.words import ARTICLES
+
 _PUNCTUATION = ';/[]"{}()=+\\_-><@`,?!'
 _NUMBERS = {
     word: str(n)
     for n, word in enumerate(["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"])
 }
 _NUMBERS["none"] = "0"
-ARTICLES = frozenset({"a", "an", "the"})
 _CONTRACTED = """
     'ow's'at 'twas ain't aren't can't could've couldn't couldn't've didn't doesn't don't hadn't hadn't've hasn't
     haven't he'd he'd've he's how'd how'll how's isn't it'd it'd've it'll ma'am might've mightn't mightn't've must've

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from kvqa.decision.decision import Step
 from kvqa.decision.scoring import Scored
-from kvqa.graphs.coupled import NO_FACT, ConceptGraph, Feature
+from kvqa.graphs.coupled import ConceptGraph, Feature
 from kvqa.graphs.facts import Fact
 from kvqa.text.words import answer_key
 
@@ -25,7 +25,7 @@ _MOST_TRACED = 3
 
 
 def cite(concepts: ConceptGraph, edges: Sequence[int]) -> list[Fact]:
-    return concepts.cite([concepts.refs[edge] for edge in edges if concepts.refs[edge] != NO_FACT])
+    return concepts.cite([concepts.refs[edge] for edge in edges])
 
 
 def _seen(scored: Scored, triples: Sequence[int]) -> list[Fact]:
@@ -43,7 +43,6 @@ def explain(scored: Scored, node: int) -> tuple[Source, list[Fact]]:
     """Walk from the answer along the facts that it owes most to, until something asked or seen is reached."""
     concepts, triples = scored.graphs.concepts, scored.graphs.scene.triples
     scene_credit, credit = scored.credit(node)
-    credit = np.where(concepts.refs == NO_FACT, -np.inf, credit)
 
     needed = np.where(scored.encoded.concepts.bears(node), _LEAST_CREDIT, _DECISIVE_CREDIT)
     own = [edge for edge in _best_at(scored, node, credit) if credit[edge] >= needed[edge]]

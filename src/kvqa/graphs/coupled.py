@@ -17,24 +17,15 @@ class Feature(IntEnum):
     """How early the scene lists it, in (0, 1]."""
     NAMED = auto()
     """The question names it."""
-    SIGHTED = auto()
-    """It is taken to be what the photo shows."""
     PRIOR = auto()
     """The answer prior's log-probability, scaled to about [0, 1]; 0 where it has no opinion."""
     ONE_HOP = auto()
     TWO_HOPS = auto()
     DEGREE = auto()
-    NOTHING = auto()
-    """It stands for "no answer"."""
-    LOOK = auto()
-    """It stands for "the answer is in the photo, not in these facts"."""
 
 
 PRIOR_RANGE = 12
 """How many nats of the prior `Feature.PRIOR` spans."""
-MATCHES = 2
-"""How many scores of a fact against the question `ConceptGraph.matches` holds."""
-NO_FACT = -1
 
 
 @dataclass(frozen=True)
@@ -48,17 +39,11 @@ class ConceptGraph:
     tails: np.ndarray
     relations: Sequence[str]
     weights: np.ndarray
-    matches: np.ndarray
-    """[M, MATCHES]; zero where facts were not matched."""
     refs: np.ndarray
-    """What `cite` takes; NO_FACT for an edge that stands for an empty cell."""
+    """What `cite` takes."""
     cite: Callable[[Sequence[int]], list[Fact]]
     mediums: Mapping[str, int] = field(default_factory=dict)
     """Scene entities, to their nodes here."""
-    paths: Mapping[int, tuple[int, ...]] = field(default_factory=dict)
-    """For a node that is one cell of a table, the edges that lead to it."""
-    reasons: Mapping[int, str] = field(default_factory=dict)
-    """For each "no answer" node, why."""
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,14 @@ from kvqa.reasoning.batch import Batch, Graphs
 from kvqa.reasoning.encoding import NODE_FEATURES
 from kvqa.reasoning.targets import Targets
 
+# Fixed gains on a reasoner's inputs. Trained weights depend on them.
+# Low, because hundreds of embedding dimensions make it easy to memorise the training questions' words.
+TEXT_GAIN = 0.3
+# High, because the dozen features are what carries over to a graph that training never saw.
+FEATURE_GAIN = 2
+# The question is added to every node, and should not drown their differences.
+QUESTION_GAIN = 0.5
+
 
 @dataclass(frozen=True)
 class Reasoning:
@@ -61,7 +69,8 @@ class NodeInput(nn.Module):
         self.features = nn.Linear(NODE_FEATURES, width)
 
     def forward(self, graphs: Graphs) -> Tensor:
-        return 0.3 * self.text(graphs.texts).index_select(0, graphs.text) + 2 * self.features(graphs.features)
+        texts = self.text(graphs.texts).index_select(0, graphs.text)
+        return TEXT_GAIN * texts + FEATURE_GAIN * self.features(graphs.features)
 
 
 class DirectScore(nn.Module):

@@ -9,27 +9,20 @@ from typing import Any
 
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
+from torch import Tensor
 
 from kvqa.errors import InputError
 from kvqa.home import DATA, atomic
 from kvqa.knowledge.storage.store import STARTER
 from kvqa.reasoning.base import Reasoner
-from kvqa.reasoning.mail import Mail
-from kvqa.reasoning.stepwise.nsm import Nsm
-from kvqa.reasoning.stepwise.xnm import Xnm
+from kvqa.reasoning.registry import REASONERS, build_reasoner
 from kvqa.retrieval.prior import AnswerPrior
 
-FORMAT = 1
+FORMAT = 2
 FILE = "reasoner.safetensors"
 SHIPPED = DATA / "reasoners"
-REASONERS: dict[str, type[Reasoner]] = {"mail": Mail, "nsm": Nsm, "xnm": Xnm}
-
-
-def build_reasoner(kind: str, size: int, settings: dict[str, Any]) -> Reasoner:
-    try:
-        return REASONERS[kind](size, **settings)
-    except (KeyError, TypeError, ValueError) as error:
-        raise InputError(f"cannot build the reasoner {kind} with {settings}: {error}") from error
+_DROPPED_FROM_FORMAT_1 = {16: (2, 7, 8), 20: (3, 4, 8, 9, 19)}
+"""Of format 1's 16 node features and 20 edge features, those that described tables and are zero in any other graph."""
 
 
 @dataclass
@@ -99,14 +92,26 @@ class Checkpoint:
             files = (path, path.parents[1] / sibling / FILE) if sibling else (path,)
             shared = load_file(files[1]) if sibling else {}
             tensors = {name: t for name, t in shared.items() if name.startswith("prior.")} | load_file(path)
-            if (version := described.pop("format")) != FORMAT:
+            if (version := described.pop("format")) not in (1, FORMAT):
                 raise InputError(f"{path}: has format {version}, and this kvqa reads {FORMAT}: upgrade kvqa")
             reasoner = build_reasoner(described["kind"], described["size"], described["settings"])
             prior = AnswerPrior(described.pop("answers"), described["size"], described.pop("members"))
+            if version == 1:
+                tensors |= _without_table_features(tensors, reasoner)
             for part, module in (("reasoner.", reasoner), ("prior.", prior)):
                 module.load_state_dict({n.removeprefix(part): t for n, t in tensors.items() if n.startswith(part)})
             return cls(reasoner.eval().requires_grad_(False), prior.eval(), files=files, **described)
-        except (SafetensorError, KeyError, TypeError, ValueError, RuntimeError) as error:
+        except (SafetensorError, KeyError, IndexError, TypeError, ValueError, RuntimeError) as error:
             raise InputError(
                 f"{path}: not a kvqa checkpoint, or a damaged one: {str(error).splitlines()[0]}"
             ) from error
+
+
+def _without_table_features(tensors: dict[str, Tensor], reasoner: Reasoner) -> dict[str, Tensor]:
+    """The weights of format 1 that read the features, cut to the columns that remain."""
+    narrowed = {}
+    for name, wanted in reasoner.state_dict(prefix="reasoner.").items():
+        if (stored := tensors[name]).shape != wanted.shape:
+            width = stored.shape[-1]
+            narrowed[name] = stored[..., [at for at in range(width) if at not in _DROPPED_FROM_FORMAT_1[width]]]
+    return narrowed

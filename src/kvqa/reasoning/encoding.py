@@ -1,19 +1,81 @@
-"""A question's coupled graphs as arrays, with what can be read off the texts before any reasoning."""
+"""A question's coupled graphs as arrays, with what can be read off the texts before any reasoning.
+
+Trained weights depend on the order and the scale of the columns.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import IntEnum, auto
 
 import numpy as np
 
-from kvqa.graphs.coupled import MATCHES, CoupledGraphs, Feature
+from kvqa.graphs.coupled import CoupledGraphs, Feature
 from kvqa.models.encoders import TextEncoder
+from kvqa.retrieval.relevance import salience
 from kvqa.text.words import STOP_WORDS, answer_key, is_negated, spoken, words
 
-_LIKENESSES, _MOST_WORDS = 3, 24
-_FITS = _LIKENESSES + MATCHES
-NODE_FEATURES = len(Feature) + _LIKENESSES + 4
-EDGE_FEATURES = 2 * _FITS + 2 * _LIKENESSES + 4
-_NEGATED, _DENIES = NODE_FEATURES - 1, EDGE_FEATURES - 4
+
+class NodeFeature(IntEnum):
+    """The columns of `EncodedGraph.features` that follow `Feature`'s."""
+
+    LIKE_QUESTION = len(Feature)
+    """The cosine of its text with the question."""
+    LIKE_WORD = auto()
+    """The cosine with the question's nearest word."""
+    WORDS_ASKED = auto()
+    """The share of its words that the question holds."""
+    BEST_AFFIRMED = auto()
+    """The mean of those three, for the best neighbour across a fact that affirms."""
+    BEST_DENIED = auto()
+    """The same across a fact that denies, such as `NotCapableOf`."""
+    LIKE_SCENE = auto()
+    """The cosine with the scene's nearest entity."""
+    NEGATED = auto()
+    """Whether the question is negated."""
+
+
+class EdgeFeature(IntEnum):
+    """The columns of `EncodedGraph.edge_features`. Each group of three is measured as a node's first three are."""
+
+    RELATION_LIKE_QUESTION = 0
+    RELATION_LIKE_WORD = auto()
+    RELATION_WORDS_ASKED = auto()
+    MARGIN_LIKE_QUESTION = auto()
+    """The relation's, less that of the graph's best relation."""
+    MARGIN_LIKE_WORD = auto()
+    MARGIN_WORDS_ASKED = auto()
+    HEAD_LIKE_QUESTION = auto()
+    HEAD_LIKE_WORD = auto()
+    HEAD_WORDS_ASKED = auto()
+    TAIL_LIKE_QUESTION = auto()
+    TAIL_LIKE_WORD = auto()
+    TAIL_WORDS_ASKED = auto()
+    DENIES = auto()
+    AGREES = auto()
+    """1 if the fact denies just when the question is negated, or else -1."""
+    LOG_WEIGHT = auto()
+
+
+NODE_FEATURES = len(Feature) + len(NodeFeature)
+EDGE_FEATURES = len(EdgeFeature)
+_LIKENESS = [NodeFeature.LIKE_QUESTION, NodeFeature.LIKE_WORD, NodeFeature.WORDS_ASKED]
+_RELATION, _MARGIN, _HEAD, _TAIL = (
+    [EdgeFeature[f"{part}_{measure.name}"] for measure in _LIKENESS] for part in ("RELATION", "MARGIN", "HEAD", "TAIL")
+)
+
+# Bounds the recurrent networks' work. The benchmarks' questions are nearly all shorter.
+_MOST_WORDS = 24
+# Cosines with a whole question, and margins, are small. This brings them to the range of the other columns.
+_STRETCH = 2
+# Added to a text's number of words, so that two of two asked count for more than one of one.
+_WORDS_SMOOTHING = 0.2
+# The next three decide only which facts are cited; benchmarks/evidence.py checks the citations.
+# One of two words is enough for a node to be asked about.
+_ASKED_FROM = 0.4
+# The salience of a scene's first three entities.
+_PROMINENT_FROM = 0.75
+# A prominent node's and its relation's likeness to the question, summed.
+_FITTING_FROM = 0.9
 
 
 @dataclass(frozen=True)
@@ -22,7 +84,7 @@ class EncodedGraph:
 
     nodes: Sequence[str]
     features: np.ndarray
-    """[N, NODE_FEATURES]; the first columns are `Feature`'s."""
+    """[N, NODE_FEATURES]."""
     heads: np.ndarray
     tails: np.ndarray
     relations: Sequence[str]
@@ -31,19 +93,22 @@ class EncodedGraph:
 
     def fit(self, node: int) -> np.ndarray:
         """[M]: for the facts at a node, how like the question their relation and their other end are."""
-        ends = self.edge_features[:, 2 * _FITS :][:, : 2 * _LIKENESSES].reshape(-1, 2, _LIKENESSES).mean(2)
-        return self.edge_features[:, :_LIKENESSES].mean(1) + np.where(self.heads == node, ends[:, 1], ends[:, 0])
+        return self.edge_features[:, _RELATION].mean(1) + self._other_ends(node)[:, _LIKENESS].mean(1)
 
     def bears(self, node: int) -> np.ndarray:
         """[M]: which facts at a node bear on the question.
 
         Their other end is asked about; or it is prominent in the photo, and it and the relation are like the question.
+        A fact that denies bears only on a negated question.
         """
-        other = self.features[np.where(self.heads == node, self.tails, self.heads)]
-        like, _, shared = other[:, len(Feature) :][:, :_LIKENESSES].T
-        asked = (other[:, Feature.NAMED] > 0) | (shared > 0.4)
-        shown = (other[:, Feature.SEEN] >= 0.75) & (like + self.edge_features[:, 0] >= 0.9)
-        return (asked | shown) & (self.edge_features[:, _DENIES] <= self.features[node, _NEGATED])
+        other, facts = self._other_ends(node), self.edge_features
+        asked = (other[:, Feature.NAMED] > 0) | (other[:, NodeFeature.WORDS_ASKED] > _ASKED_FROM)
+        likeness = other[:, NodeFeature.LIKE_QUESTION] + facts[:, EdgeFeature.RELATION_LIKE_QUESTION]
+        shown = (other[:, Feature.SEEN] >= _PROMINENT_FROM) & (likeness >= _FITTING_FROM)
+        return (asked | shown) & (facts[:, EdgeFeature.DENIES] <= self.features[node, NodeFeature.NEGATED])
+
+    def _other_ends(self, node: int) -> np.ndarray:
+        return self.features[np.where(self.heads == node, self.tails, self.heads)]
 
 
 @dataclass(frozen=True)
@@ -56,85 +121,76 @@ class Encoded:
     """[2, K]: rows of the scene graph, and of the concept graph."""
 
 
-class _Reader:
-    """Compares texts with one question."""
+class _GraphEncoder:
+    """Compares graphs with one question and its scene."""
 
-    def __init__(self, encoder: TextEncoder, question: str, asked: Sequence[str], seen: Sequence[str]) -> None:
-        content = [word for word in asked if word not in STOP_WORDS] or [question]
+    def __init__(self, encoder: TextEncoder, graphs: CoupledGraphs, asked: Sequence[str]) -> None:
+        content = [word for word in asked if word not in STOP_WORDS] or [graphs.question]
         self._encoder, self._lemmas = encoder, {answer_key(word) for word in content}
-        self._asked = encoder([question, *content]).astype(np.float32)
-        self._seen = encoder(seen).astype(np.float32)
-        self.negated = is_negated(question)
+        self._asked = encoder([graphs.question, *content]).astype(np.float32)
+        self._seen = encoder(graphs.scene.entities).astype(np.float32)
+        self._negated = is_negated(graphs.question)
 
-    def likeness(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-        """[N, 3]: cosines with the question and its nearest word, share of words asked; [N]: cosine with the scene."""
-        vectors = self._encoder(texts).astype(np.float32)
-        cosines = vectors @ self._asked.T
-        keys = [[word for word in answer_key(text).split() if word not in STOP_WORDS] for text in texts]
-        shared = [sum(word in self._lemmas for word in key) / (len(key) + 0.2) for key in keys]
-        scene = (vectors @ self._seen.T).max(1, initial=0)
-        return np.stack([2 * cosines[:, 0], cosines[:, 1:].max(1), shared], 1, dtype=np.float32), scene
-
-    def encode(
+    def __call__(
         self,
         nodes: Sequence[str],
         given: np.ndarray,
-        ends: tuple[np.ndarray, np.ndarray],
+        heads: np.ndarray,
+        tails: np.ndarray,
         relations: Sequence[str],
         weights: np.ndarray,
-        matches: np.ndarray,
     ) -> EncodedGraph:
-        heads, tails = ends
-        likeness, in_scene = self.likeness(nodes)
-        names = list(dict.fromkeys(relations))
-        place = {name: number for number, name in enumerate(names)}
-        which = np.array([place[relation] for relation in relations], np.int64)
-        spoken_names = [spoken(name) for name in names]
-        fits = np.concatenate([self.likeness(spoken_names)[0][which], 2 * matches], 1)
-        matched = np.abs(matches).sum(1) > 0
-        best = np.where(matched[:, None], fits, -9).max(0, initial=-9) if matched.any() else fits.max(0, initial=0)
-        behind = 2 * (fits - best) * (matched | ~matched.any())[:, None]
-        denies = np.array([is_negated(name) for name in spoken_names], np.float32)[which]
-        flags = [denies, np.where(denies == self.negated, 1, -1), np.log1p(weights), matched]
-        edge_features = np.column_stack([fits, behind, likeness[heads], likeness[tails], *flags])
+        """given: [N, len(Feature)]; the last four: [M]."""
+        numbers: dict[str, int] = {}
+        relation = np.array([numbers.setdefault(name, len(numbers)) for name in relations], np.int64)
+        names = [spoken(name) for name in numbers]
+        likeness, fit = self._likeness(nodes), self._likeness(names)[relation]
+        denies = np.array([is_negated(name) for name in names], bool)[relation]
 
-        # How well the best of a node's facts fits the question, if that fact affirms and if it denies.
-        reach = np.zeros((len(nodes), 2), np.float32)
+        edges = np.zeros((len(relation), EDGE_FEATURES), np.float16)
+        edges[:, _RELATION], edges[:, _MARGIN] = fit, _STRETCH * (fit - fit.max(0, initial=0))
+        edges[:, _HEAD], edges[:, _TAIL] = likeness[heads], likeness[tails]
+        edges[:, EdgeFeature.DENIES] = denies
+        edges[:, EdgeFeature.AGREES] = np.where(denies == self._negated, 1, -1)
+        edges[:, EdgeFeature.LOG_WEIGHT] = np.log1p(weights)
+
+        features = np.pad(given, [(0, 0), (0, len(NodeFeature))])
+        features[:, _LIKENESS] = likeness
+        best = np.where(denies, NodeFeature.BEST_DENIED, NodeFeature.BEST_AFFIRMED)
         for near, far in ((heads, tails), (tails, heads)):
-            np.maximum.at(reach, (near, denies.astype(np.int64)), likeness[far].mean(1))
-        features = np.column_stack([given, likeness, reach, in_scene, np.full(len(nodes), self.negated)])
-        relations = [spoken_names[number] for number in which.tolist()]
-        return EncodedGraph(
-            nodes, features.astype(np.float16), heads, tails, relations, edge_features.astype(np.float16)
-        )
+            np.maximum.at(features, (near, best), likeness[far].mean(1))
+        features[:, NodeFeature.LIKE_SCENE] = (self._encoder(nodes).astype(np.float32) @ self._seen.T).max(1, initial=0)
+        features[:, NodeFeature.NEGATED] = self._negated
+        return EncodedGraph(nodes, features.astype(np.float16), heads, tails, [names[at] for at in relation], edges)
+
+    def _likeness(self, texts: Sequence[str]) -> np.ndarray:
+        """[len(texts), 3]: the columns `_LIKENESS`."""
+        cosines = self._encoder(texts).astype(np.float32) @ self._asked.T
+        keys = [[word for word in answer_key(text).split() if word not in STOP_WORDS] for text in texts]
+        shared = [sum(word in self._lemmas for word in key) / (len(key) + _WORDS_SMOOTHING) for key in keys]
+        return np.stack([_STRETCH * cosines[:, 0], cosines[:, 1:].max(1), shared], 1, dtype=np.float32)
 
 
 def encode(graphs: CoupledGraphs, encoder: TextEncoder) -> Encoded:
     scene, concepts = graphs.scene, graphs.concepts
     asked = words(graphs.question)[:_MOST_WORDS] or [graphs.question]
-    names = list(dict.fromkeys([*scene.entities, *(end for triple in scene.triples for end in triple[::2])])) or [
-        "scene"
-    ]
+    ends = (end for triple in scene.triples for end in (triple.head, triple.tail))
+    names = list(dict.fromkeys([*scene.entities, *ends])) or ["scene"]
     encoder([*asked, *names, *concepts.nodes])  # One call embeds all that is new.
-    reader = _Reader(encoder, graphs.question, asked, scene.entities)
+    encode_graph = _GraphEncoder(encoder, graphs, asked)
     rows = {name: row for row, name in enumerate(names)}
     given = np.zeros((len(names), len(Feature)), np.float32)
-    given[: len(scene.entities), Feature.SEEN] = 1 / (1 + np.arange(len(scene.entities)) / 8)
-    heads, tails = (np.array([rows[triple[end]] for triple in scene.triples], np.int64) for end in (0, 2))
-    relations, count = [triple.relation for triple in scene.triples], len(scene.triples)
+    given[: len(scene.entities), Feature.SEEN] = salience(len(scene.entities))
+    heads = np.array([rows[triple.head] for triple in scene.triples], np.int64)
+    tails = np.array([rows[triple.tail] for triple in scene.triples], np.int64)
     # The exchange is one to one: of two entities that link to one concept, the first is its medium.
     mediums = {node: rows[entity] for entity, node in reversed(list(concepts.mediums.items()))}
     return Encoded(
         graphs.question,
         asked,
-        reader.encode(names, given, (heads, tails), relations, np.ones(count), np.zeros((count, MATCHES))),
-        reader.encode(
-            concepts.nodes,
-            concepts.features,
-            (concepts.heads, concepts.tails),
-            concepts.relations,
-            concepts.weights,
-            concepts.matches,
+        encode_graph(names, given, heads, tails, [triple.relation for triple in scene.triples], np.ones(len(heads))),
+        encode_graph(
+            concepts.nodes, concepts.features, concepts.heads, concepts.tails, concepts.relations, concepts.weights
         ),
         np.array([list(mediums.values()), list(mediums)], np.int64),
     )

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import leaky_relu
 
-from kvqa.reasoning.base import DirectScore, NodeInput, Reasoner, Reasoning
+from kvqa.reasoning.base import FEATURE_GAIN, QUESTION_GAIN, TEXT_GAIN, DirectScore, NodeInput, Reasoner, Reasoning
 from kvqa.reasoning.batch import Batch, Graphs, group_log_softmax, group_sum
 from kvqa.reasoning.encoding import EDGE_FEATURES
 
@@ -47,7 +47,7 @@ class GraphNetwork(nn.Module):
     def relations(self, graphs: Graphs) -> Tensor:
         """e_r, [2M, D]. An inverse edge has an embedding of its own."""
         texts = torch.cat(self.relation_text(graphs.relations).chunk(2, 1)).index_select(0, graphs.relation)
-        return 0.3 * texts + 2 * torch.cat(self.relation_features(graphs.edge_features).chunk(2, 1))
+        return TEXT_GAIN * texts + FEATURE_GAIN * torch.cat(self.relation_features(graphs.edge_features).chunk(2, 1))
 
 
 def swap_mediums(scene: Tensor, concept: Tensor, mediums: Tensor) -> tuple[Tensor, Tensor]:
@@ -111,7 +111,7 @@ class Mail(Reasoner):
         self.direct = DirectScore()
 
     def forward(self, batch: Batch) -> Reasoning:
-        question = 0.5 * self.question(batch.question)
+        question = QUESTION_GAIN * self.question(batch.question)
         scene, concepts = self.scene.nodes(batch.scene), self.concepts.nodes(batch.concepts)
         scene_relations, concept_relations = self.scene.relations(batch.scene), self.concepts.relations(batch.concepts)
         attention = torch.zeros_like(batch.concepts.gate)

@@ -1,26 +1,34 @@
 """The concept graph over commonsense facts: linked entities, likely answers, and their best neighbours."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
 
-from kvqa.graphs.coupled import MATCHES, PRIOR_RANGE, ConceptGraph, Feature
+from kvqa.graphs.coupled import PRIOR_RANGE, ConceptGraph, Feature
 from kvqa.graphs.scene import SceneGraph
-from kvqa.knowledge.graph import Graph
+from kvqa.knowledge.graph import Edges, Graph
 from kvqa.models.encoders import TextEncoder
-from kvqa.retrieval.linking import link
+from kvqa.retrieval.linking import Link, link
+from kvqa.retrieval.neighbours import best_neighbours
 from kvqa.retrieval.prior import AnswerPrior
-from kvqa.retrieval.relevance import FRAME_WORDS, Overlap, best_ends
+from kvqa.retrieval.relevance import FRAME_WORDS, Overlap, best_facts, salience
 from kvqa.text.words import STOP_WORDS, answer_key, lemma, spoken, words
 
-_FACTS_A_SEED, _MOST_SEEDS, _FACTS_A_BRIDGE = 150, 40, 24
+# Of the scene's terms, and of the question's. It bounds the work on a long question or a detector's long list.
+_MOST_SEEDS = 40
+# The logarithm of a large hub's degree, about 3,000, so that `Feature.DEGREE` runs from 0 to about 1.
+_HUB_LOG_DEGREE = 8
+# Keeps an unlikely answer apart from one that the prior does not know, which gets 0.
+_LEAST_PRIOR = 0.02
 
 
 @dataclass(frozen=True)
 class Budget:
-    """How many likely answers, neighbours at one and two hops, and facts a graph keeps."""
+    """How many likely answers, neighbours and facts a graph keeps. More raise the ceiling, and the reasoner's time."""
 
     answers: int = 80
     one_hop: int = 72
@@ -29,21 +37,26 @@ class Budget:
 
 
 def _scaled(log_probability: np.ndarray) -> np.ndarray:
-    return np.maximum(1 + log_probability / PRIOR_RANGE, 0.02)
+    return np.maximum(1 + log_probability / PRIOR_RANGE, _LEAST_PRIOR)
 
 
 class _Nodes:
-    """Nodes by `answer_key`, so that a proposal, a likely answer and a concept that read alike are one candidate."""
+    """Nodes by `answer_key`, so that a proposal, a likely answer and a concept that read alike are one candidate.
 
-    def __init__(self) -> None:
-        self.numbers: dict[str, int] = {}
+    Where several `proposed` texts share a key, as B+ and B- do, the spelling matters, and only equal texts are one.
+    """
+
+    def __init__(self, proposed: Sequence[str]) -> None:
+        self.contested = {key for key, count in Counter(map(answer_key, set(proposed))).items() if count > 1}
         self.texts: list[str] = []
         self.of_term: dict[int, int] = {}
+        self._numbers: dict[tuple[str, str], int] = {}
 
     def add(self, texts: Sequence[str], ids: Sequence[int]) -> list[int]:
         added = []
         for text, id_ in zip(texts, ids, strict=True):
-            number = self.numbers.setdefault(answer_key(text), len(self.texts))
+            key = answer_key(text)
+            number = self._numbers.setdefault((key, text if key in self.contested else ""), len(self.texts))
             if number == len(self.texts):
                 self.texts.append(text)
             if id_:
@@ -61,115 +74,69 @@ class ConceptBuilder:
         self._answer_order = np.argsort(self._answer_ids)
         self._relations = encoder([spoken(relation) for relation in graph.relations]).astype(np.float32)
 
-    def _find(self, texts: Sequence[str]) -> np.ndarray:
-        written, lemmatised = self._graph.find(texts), self._graph.find([answer_key(text) for text in texts])
-        return np.where(written != 0, written, lemmatised)
-
     def build(self, question: str, scene: SceneGraph, proposed: Sequence[str] = ()) -> ConceptGraph:
-        graph = self._graph
+        """Each of the `proposed` texts, which are the choices or the vision model's answers, is a node as it stands."""
+        graph, budget = self._graph, self._budget
         prior = self._prior.rank(self._encoder, question, scene)
-        likely = np.argsort(-prior, kind="stable")[: self._budget.answers]
         asked, *mentioned = link(graph, [question, *scene.entities], nested=True)
-        salience = 1 / (1 + np.arange(len(scene.entities)) / 8)
-        seen = {hit.id: salience[at] for at, hits in reversed(list(enumerate(mentioned))) for hit in hits}
-        seen = dict(sorted(seen.items(), key=lambda item: -item[1])[:_MOST_SEEDS])
-        said = [lemma(word) for word in words(question)]
-        named = {
-            hit.id: hit.stop - hit.start for hit in asked if set(said[hit.start : hit.stop]) - FRAME_WORDS - STOP_WORDS
-        }
-        named = dict(list(named.items())[:_MOST_SEEDS])
+        seen, named = _seen_terms(mentioned), _named_terms(question, asked)
         overlap, fit = Overlap(question), self._relations @ self._encoder([question])[0].astype(np.float32)
-        near, far, adjacent, leading = self._neighbours(seen, named, prior, overlap, fit)
+        neighbours = best_neighbours(
+            graph,
+            seen,
+            named,
+            prior=partial(self._prior_of, prior),
+            overlap=overlap,
+            fit=fit,
+            one_hop=budget.one_hop,
+            two_hops=budget.two_hops,
+        )
 
-        nodes = _Nodes()
-        nodes.add(proposed, self._find(proposed).tolist())
+        nodes = _Nodes(proposed)
+        nodes.add(proposed, self._find(proposed, as_written=nodes.contested).tolist())
+        likely = np.argsort(-prior, kind="stable")[: budget.answers]
         nodes.add([self._prior.answers[at] for at in likely], self._answer_ids[likely].tolist())
-        terms = np.concatenate([np.array(list(named | seen), np.uint64), near, far])
+        terms = np.concatenate([np.array(list(named | seen), np.uint64), neighbours.near, neighbours.far])
         nodes.add(graph.labels(terms).to_pylist(), terms.tolist())
         mediums = {}
         for entity, hits in zip(scene.entities, mentioned, strict=True):
             longest = sorted(hits, key=lambda hit: (hit.start - hit.stop, -hit.stop))
-            mediums[entity] = (
-                [nodes.of_term[hit.id] for hit in longest if hit.id in seen] or nodes.add([entity], [0])
-            )[0]
+            linked = [nodes.of_term[hit.id] for hit in longest if hit.id in seen]
+            mediums[entity] = (linked or nodes.add([entity], [0]))[0]
 
         ids, numbers = np.array(list(nodes.of_term), np.uint64), np.array(list(nodes.of_term.values()), np.int64)
         features = np.zeros((len(nodes.texts), len(Feature)), np.float32)
         shown = np.array([*map(nodes.of_term.get, seen), *mediums.values()], np.int64)
-        np.maximum.at(features[:, Feature.SEEN], shown, [*seen.values(), *salience])
+        np.maximum.at(features[:, Feature.SEEN], shown, [*seen.values(), *salience(len(scene.entities))])
         features[[nodes.of_term[id_] for id_ in named], Feature.NAMED] = 1
-        features[numbers[np.isin(ids, adjacent)], Feature.ONE_HOP] = 1
-        features[numbers[np.isin(ids, far)], Feature.TWO_HOPS] = 1
-        np.maximum.at(features[:, Feature.DEGREE], numbers, np.log1p(graph.degrees(ids)) / 8)
-        places = np.array([self._prior.index.get(key, -1) for key in nodes.numbers], np.int64)
+        features[numbers[np.isin(ids, neighbours.adjacent)], Feature.ONE_HOP] = 1
+        features[numbers[np.isin(ids, neighbours.far)], Feature.TWO_HOPS] = 1
+        np.maximum.at(features[:, Feature.DEGREE], numbers, np.log1p(graph.degrees(ids)) / _HUB_LOG_DEGREE)
+        places = np.array([self._prior.index.get(answer_key(text), -1) for text in nodes.texts], np.int64)
         features[places >= 0, Feature.PRIOR] = _scaled(prior[places[places >= 0]])
 
-        edges, order = graph.between(ids), np.argsort(ids)
-        heads, tails = (numbers[order[ids[order].searchsorted(ends)]] for ends in (edges.head, edges.tail))
-        relevance = _fact_relevance(heads, tails, features, overlap(pa.array(nodes.texts, pa.string())))
-        relevance = (relevance * np.exp(2 * fit[edges.relation]) + 10 * np.isin(edges.ref, leading)) * (heads != tails)
-        # Of facts that say the same, the first stands for all.
-        _, first, same = np.unique((edges.relation << 32) + (heads << 16) + tails, True, True)
-        np.maximum.at(relevance, first[same], relevance.copy())
-        kept = first[np.argsort(-relevance[first], kind="stable")[: self._budget.facts]]
-        kept = kept[relevance[kept] > 0.1]
+        edges = _between_nodes(graph, ids, numbers)
+        said = overlap(pa.array(nodes.texts, pa.string()))
+        kept = edges[best_facts(edges, features, said, fit, neighbours.leading)[: budget.facts]]
         return ConceptGraph(
             nodes=nodes.texts,
             features=features,
-            heads=heads[kept],
-            tails=tails[kept],
-            relations=[graph.relations[number] for number in edges.relation[kept].tolist()],
-            weights=edges.weight[kept],
-            matches=np.zeros((len(kept), MATCHES), np.float32),
-            refs=edges.ref[kept],
+            heads=kept.head,
+            tails=kept.tail,
+            relations=[graph.relations[number] for number in kept.relation.tolist()],
+            weights=kept.weight,
+            refs=kept.ref,
             cite=graph.facts,
             mediums=mediums,
         )
 
-    def _neighbours(
-        self, seen: dict[int, float], named: dict[int, int], prior: np.ndarray, overlap: Overlap, fit: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        """The terms kept at one hop and at two, all terms at one hop, and the facts that led to those kept.
+    def _find(self, texts: Sequence[str], as_written: Collection[str] = ()) -> np.ndarray:
+        """Each text's term, or else its lemma's, unless that is among the keys `as_written`."""
+        lemmas = [text if answer_key(text) in as_written else answer_key(text) for text in texts]
+        written = self._graph.find(texts)
+        return np.where(written != 0, written, self._graph.find(lemmas))
 
-        One hop has three equal shares: what the question says of something seen, what something seen has under the
-        relation asked for, and what the question's own terms lead to.
-        """
-        graph, share = self._graph, self._budget.one_hop // 3
-        seeds = np.array(list(named | seen), np.uint64)
-        edges = graph.around(seeds, _FACTS_A_SEED)
-        ends = np.where(edges.outgoing, edges.tail, edges.head)
-        adjacent, inverse = np.unique(ends, return_inverse=True)
-        said, likely = overlap(graph.labels(adjacent))[inverse], self._prior_of(adjacent, prior)[inverse]
-        breadth = np.log1p(np.bincount(edges.anchor, minlength=len(seeds)))[edges.anchor]
-        salience, length = (np.array([of.get(id_, 0) for id_ in seeds.tolist()])[edges.anchor] for of in (seen, named))
-        shared = np.log(np.bincount(inverse, minlength=len(adjacent)))[inverse]
-        common = 0.2 * np.log(np.minimum(edges.weight, 4) + 1e-3) + np.where(np.isin(ends, seeds), -np.inf, 0)
-        rankings = [
-            np.where(
-                (salience > 0) & (said > 0), 4 * said + salience + 2 * fit[edges.relation] - 0.1 * breadth, -np.inf
-            ),
-            np.where(
-                salience > 0,
-                8 * fit[edges.relation] + 2 * salience + 2 * likely - 0.4 * breadth + 0.3 * shared,
-                -np.inf,
-            ),
-            np.where(
-                length > 0,
-                4 * fit[edges.relation] + 2 * likely + 2 * said + length - 0.5 * breadth + 0.5 * shared,
-                -np.inf,
-            ),
-        ]
-        chosen = np.concatenate([best_ends(ends, ranking + common, share) for ranking in rankings])
-        near = ends[chosen]
-
-        onward = graph.around(np.concatenate([near[::share][:3], near[1::share][:3]]), _FACTS_A_BRIDGE)
-        beyond = np.where(onward.outgoing, onward.tail, onward.head)
-        ranking = 4 * fit[onward.relation] + 2 * self._prior_of(beyond, prior) + 4 * overlap(graph.labels(beyond))
-        new = ~np.isin(beyond, np.concatenate([seeds, adjacent]))
-        further = best_ends(beyond, np.where(new, ranking, -np.inf), self._budget.two_hops)
-        return near, beyond[further], adjacent, np.concatenate([edges.ref[chosen], onward.ref[further]])
-
-    def _prior_of(self, ids: np.ndarray, prior: np.ndarray) -> np.ndarray:
+    def _prior_of(self, prior: np.ndarray, ids: np.ndarray) -> np.ndarray:
         if not len(prior):
             return np.zeros(len(ids))
         places = self._answer_ids.searchsorted(ids, sorter=self._answer_order)
@@ -177,9 +144,22 @@ class ConceptBuilder:
         return np.where(self._answer_ids[answers] == ids, _scaled(prior[answers]), 0)
 
 
-def _fact_relevance(heads: np.ndarray, tails: np.ndarray, features: np.ndarray, overlap: np.ndarray) -> np.ndarray:
-    """High for facts that tie a plausible answer to what is asked or seen. Hubs yield to rarer terms."""
-    ground = np.maximum(features[:, Feature.NAMED], overlap) * 1.5 + features[:, Feature.SEEN]
-    ground = (ground + 0.1 * features[:, Feature.ONE_HOP]) * (1.5 - np.minimum(features[:, Feature.DEGREE], 1.2))
-    answer = features[:, Feature.PRIOR] + features[:, Feature.SEEN] / 2 + 0.4
-    return np.maximum(ground[heads] * answer[tails], ground[tails] * answer[heads])
+def _seen_terms(mentioned: Sequence[Sequence[Link]]) -> dict[int, float]:
+    """The terms in the scene's entities, each with the salience of the first entity that holds it."""
+    saliences = salience(len(mentioned))
+    seen = {hit.id: saliences[at] for at, hits in reversed(list(enumerate(mentioned))) for hit in hits}
+    return dict(sorted(seen.items(), key=lambda item: -item[1])[:_MOST_SEEDS])
+
+
+def _named_terms(question: str, hits: Sequence[Link]) -> dict[int, int]:
+    """The terms of the question's topic, each with its number of words."""
+    said = [lemma(word) for word in words(question)]
+    topical = [hit for hit in hits if set(said[hit.start : hit.stop]) - FRAME_WORDS - STOP_WORDS]
+    return {hit.id: hit.stop - hit.start for hit in topical[:_MOST_SEEDS]}
+
+
+def _between_nodes(graph: Graph, ids: np.ndarray, numbers: np.ndarray) -> Edges:
+    """The facts among the terms `ids`, with the `numbers` of their nodes as their ends."""
+    edges, order = graph.between(ids), np.argsort(ids)
+    heads, tails = (numbers[order[ids[order].searchsorted(ends)]] for ends in (edges.head, edges.tail))
+    return replace(edges, head=heads, tail=tails)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from kvqa.knowledge.graph import Graph
 from kvqa.text.words import STOP_WORDS, lemma, words
 
+# The most words in a term that is looked for. Longer ones are sentences, which no question repeats.
 _LONGEST = 6
 
 

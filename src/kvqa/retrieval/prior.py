@@ -16,10 +16,25 @@ from kvqa.graphs.scene import SceneGraph
 from kvqa.models.encoders import TextEncoder
 from kvqa.text.words import answer_key, content_words
 
+# Captions name fewer, and a detector's later labels are its least sure.
 MOST_ENTITIES = 20
 UNLEARNED = -60.0
 """A member's bias for an answer that only other members learned."""
-_WIDTH, _HIDDEN = 128, 448
+# Checkpoints depend on the next four.
+# Of an answer's key. The keys of some 5,000 answers are half of the prior's size.
+_WIDTH = 128
+# Of the layer that makes the query: the other half.
+_HIDDEN = 448
+# Of the attention to entities, which has only twenty to choose from.
+_ATTENTION_RANK = 64
+# An entity's weight has halved after this many, as the main things come first.
+_HALF_WEIGHT = 4
+# The prior has more weights than training questions, so its inputs are dropped out.
+_INPUT_DROPOUT = 0.2
+# And so is its hidden layer.
+_HIDDEN_DROPOUT = 0.3
+# Subtracted from a padding row's logit. It is finite, since a scene may have no entity at all.
+_PADDING_PENALTY = 30
 
 
 def prior_input(encoder: TextEncoder, question: str, scene: SceneGraph) -> np.ndarray:
@@ -38,9 +53,11 @@ class Member(nn.Module):
 
     def __init__(self, size: int, answers: int) -> None:
         super().__init__()
-        self.drop = nn.Dropout(0.2)
-        self.attend = nn.Sequential(nn.Linear(2 * size, 64), nn.Linear(64, size, bias=False))
-        self.query = nn.Sequential(nn.Linear(4 * size, _HIDDEN), nn.GELU(), nn.Dropout(0.3), nn.Linear(_HIDDEN, _WIDTH))
+        self.drop = nn.Dropout(_INPUT_DROPOUT)
+        self.attend = nn.Sequential(nn.Linear(2 * size, _ATTENTION_RANK), nn.Linear(_ATTENTION_RANK, size, bias=False))
+        self.query = nn.Sequential(
+            nn.Linear(4 * size, _HIDDEN), nn.GELU(), nn.Dropout(_HIDDEN_DROPOUT), nn.Linear(_HIDDEN, _WIDTH)
+        )
         self.keys = nn.Parameter(torch.zeros(answers, _WIDTH))
         self.bias = nn.Parameter(torch.zeros(answers))
 
@@ -48,7 +65,8 @@ class Member(nn.Module):
         """inputs: [B, 2 + MOST_ENTITIES, E]; keys: [A, width], in training. Gives log-probabilities, [B, A]."""
         scale = inputs.shape[2] ** 0.5
         question, entities = self.drop(inputs[:, :2].flatten(1) * scale), inputs[:, 2:]
-        early = -torch.log1p(torch.arange(MOST_ENTITIES, device=inputs.device) / 4) - 30 * (entities[..., 0] == 0)
+        early = -torch.log1p(torch.arange(MOST_ENTITIES, device=inputs.device) / _HALF_WEIGHT)
+        early = early - _PADDING_PENALTY * (entities[..., 0] == 0)
         asked = (self.attend(question)[:, None] @ entities.mT)[:, 0]
         scene = normalize(torch.stack([early, early + asked], 1).softmax(-1) @ entities, dim=-1).flatten(1)
         query = self.query(torch.cat([question, self.drop(scene * scale)], 1))

@@ -5,9 +5,9 @@ from functools import cache
 
 from kvqa.home import DATA
 from kvqa.text.names import name_key
+from kvqa.text.words import ARTICLES
 
 _WORD = re.compile(r"[^\W_]+")
-_ARTICLES = ("a", "an", "the")
 
 
 @cache
@@ -29,5 +29,5 @@ def is_slur(text: str) -> bool:
     if last_words.isdisjoint(words):
         return False
     pairs = map(" ".join, zip(words, words[1:], strict=False))
-    term = " ".join(words[1:] if words[0] in _ARTICLES else words)
+    term = " ".join(words[1:] if words[0] in ARTICLES else words)
     return term in whole or not anywhere.isdisjoint([*words, *pairs])

@@ -1,5 +1,6 @@
 """The training loop that all reasoners share."""
 
+import logging
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,20 +8,29 @@ from pathlib import Path
 import numpy as np
 import torch
 from safetensors.torch import load_file, save_file
-from tqdm import tqdm
 
 from kvqa.errors import InputError
 from kvqa.home import atomic
 from kvqa.models.devices import device
 from kvqa.models.encoders import TextEncoder
+from kvqa.progress import progress
 from kvqa.reasoning.base import Reasoner
 from kvqa.reasoning.batch import Batch, collate
 from kvqa.reasoning.targets import Targets
 from kvqa.training.examples import Example
 
+log = logging.getLogger(__name__)
+
+# The share of the steps over which the learning rate rises, while Adam's estimates are still poor.
+_WARM_UP = 0.04
+# One odd batch may not undo the others' work.
+_LARGEST_GRADIENT = 1.0
+
 
 @dataclass(frozen=True)
 class Schedule:
+    """The defaults are those that the shipped weights were trained with, but for the epochs."""
+
     epochs: int = 4
     batch: int = 24
     learning_rate: float = 2e-3
@@ -52,23 +62,24 @@ def fit(
     optimiser = torch.optim.AdamW(reasoner.parameters(), weight_decay=schedule.weight_decay, fused=True)
     done = _restore(reasoner, optimiser, resume) if resume and resume.exists() else 0
     steps = -(-len(usable) // schedule.batch)
-    with tqdm(desc="training", total=schedule.epochs * steps, initial=done * steps, mininterval=5) as bar:
+    with progress(desc="training", total=schedule.epochs * steps, initial=done * steps) as bar:
         for epoch in range(done, schedule.epochs):
             torch.manual_seed(schedule.seed * 1000 + epoch)
             shuffled = [usable[at] for at in torch.randperm(len(usable)).tolist()]
             reasoner.train()
             total = 0.0
             for step, (batch, targets) in enumerate(batches(shuffled, schedule.batch, encoder, device())):
-                progress = (epoch * steps + step + 0.5) / (schedule.epochs * steps)
-                optimiser.param_groups[0]["lr"] = schedule.learning_rate * min(progress / 0.04, 1 - progress)
-                loss = reasoner.objective(batch, targets, progress)
+                elapsed = (epoch * steps + step + 0.5) / (schedule.epochs * steps)
+                optimiser.param_groups[0]["lr"] = schedule.learning_rate * min(elapsed / _WARM_UP, 1 - elapsed)
+                loss = reasoner.objective(batch, targets, elapsed)
                 optimiser.zero_grad()
                 loss.backward()
-                torch.nn.utils.clip_grad_norm_(reasoner.parameters(), 1.0)
+                torch.nn.utils.clip_grad_norm_(reasoner.parameters(), _LARGEST_GRADIENT)
                 optimiser.step()
                 total += loss.item()
                 bar.set_postfix(loss=f"{total / (step + 1):.3f}", refresh=False)
                 bar.update()
+            log.info(f"Epoch {epoch + 1} of {schedule.epochs}: loss {total / steps:.3f}")
             if resume:
                 _keep(reasoner, optimiser, epoch + 1, resume)
             after_epoch()
@@ -79,7 +90,7 @@ def fit(
 def best_nodes(reasoner: Reasoner, examples: Sequence[Example], encoder: TextEncoder) -> list[int]:
     reasoner.eval()
     found = []
-    for batch, targets in batches(examples, 32, encoder, str(next(reasoner.parameters()).device)):
+    for batch, targets in batches(examples, Schedule.batch, encoder, str(next(reasoner.parameters()).device)):
         found += [int(logits.argmax()) for logits in reasoner(batch).logits.split(targets.owner.bincount().tolist())]
     return found
 

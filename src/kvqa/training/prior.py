@@ -14,7 +14,32 @@ from kvqa.retrieval.prior import MOST_ENTITIES, UNLEARNED, AnswerPrior, Member
 from kvqa.text.slurs import is_slur
 from kvqa.text.words import ARTICLES, answer_key
 
-_MOST_ANSWERS, _LEAST_WEIGHT, _BATCH = 4000, 1.5, 384
+# For each member. It bounds a checkpoint's size, and rarer answers can still come from the graph.
+_MOST_ANSWERS = 4000
+# The summed score that an answer needs: more than one question can give it.
+_LEAST_WEIGHT = 1.5
+# Up to this share of a scene's entities is hidden, since captions list fewer than detectors.
+_MOST_HIDDEN = 0.8
+# How often all are hidden, so that the prior also learns from the question alone.
+_ALL_HIDDEN = 0.15
+# An answer's own part of its key is scaled down, so that its text decides until it has been seen often.
+_OWN_KEY = 0.3
+# The gain of the first projection of the answers' texts, so that their keys differ from the start.
+_PROJECTION_GAIN = 1.5
+# The network is small, and a large batch keeps the processor busy.
+_BATCH = 384
+# Enough for the 25,000 questions of the shipped prior.
+_EPOCHS = 20
+# A small set gets more epochs, until it has had about this many steps.
+_LEAST_STEPS = 250
+# But no more than this, or it is learned by heart.
+_MOST_EPOCHS = 60
+# The peak of the one-cycle schedule.
+_LEARNING_RATE = 3e-3
+# The share of the steps that lead up to the peak.
+_WARM_UP = 0.15
+# Strong, as there are more weights than questions.
+_WEIGHT_DECAY = 1.0
 
 
 def vocabulary(labels: Sequence[Mapping[str, float]]) -> list[str]:
@@ -29,16 +54,14 @@ def vocabulary(labels: Sequence[Mapping[str, float]]) -> list[str]:
 
 
 def _thinned(inputs: Tensor) -> Tensor:
-    """Hide some entities, or all: captions list fewer than detectors, and a prior that expects all overfits."""
+    """Hide some entities, or all."""
     draws = torch.rand(len(inputs), 2 + MOST_ENTITIES, 1, device=inputs.device)
-    kept = (draws > 0.8 * draws[:, :1]) & (draws[:, 1:2] > 0.15)
+    kept = (draws > _MOST_HIDDEN * draws[:, :1]) & (draws[:, 1:2] > _ALL_HIDDEN)
     kept[:, :2] = True
     return inputs * kept
 
 
-def fit_member(
-    inputs: np.ndarray, labels: Sequence[Mapping[str, float]], encoder: TextEncoder, epochs: int = 20
-) -> AnswerPrior:
+def fit_member(inputs: np.ndarray, labels: Sequence[Mapping[str, float]], encoder: TextEncoder) -> AnswerPrior:
     """An answer's key is a projection of its text plus a part of its own, so that rare answers learn from like ones."""
     prior = AnswerPrior(vocabulary(labels), encoder.size).to(device())
     member = cast(Member, prior.members[0])
@@ -55,22 +78,22 @@ def fit_member(
     examples, targets = torch.from_numpy(inputs).to(device()), targets.to(device())
     texts = torch.from_numpy(encoder(prior.answers)).float().to(device())
     project = nn.Linear(encoder.size, member.keys.shape[1], bias=False).to(device())
-    nn.init.orthogonal_(project.weight, 1.5)
-    optimiser = torch.optim.AdamW([*prior.parameters(), *project.parameters()], weight_decay=1.0, fused=True)
-    epochs = max(epochs, min(60, 250 * _BATCH // len(labels)))  # A small set needs more passes.
+    nn.init.orthogonal_(project.weight, _PROJECTION_GAIN)
+    optimiser = torch.optim.AdamW([*prior.parameters(), *project.parameters()], weight_decay=_WEIGHT_DECAY, fused=True)
+    epochs = max(_EPOCHS, min(_MOST_EPOCHS, _LEAST_STEPS * _BATCH // len(labels)))
     steps = epochs * -(-len(labels) // _BATCH)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 3e-3, total_steps=max(steps, 20), pct_start=0.15)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, _LEARNING_RATE, total_steps=steps, pct_start=_WARM_UP)
     for _ in range(epochs):
         for rows in torch.randperm(len(labels)).split(_BATCH):
             with training_precision():
-                predicted = member(_thinned(examples[rows].float()), project(texts) + 0.3 * member.keys)
+                predicted = member(_thinned(examples[rows].float()), project(texts) + _OWN_KEY * member.keys)
             wanted = targets[rows].float()
             loss = -(wanted / wanted.sum(1, keepdim=True).clamp(min=1) * predicted).sum(1).mean()
             optimiser.zero_grad()
             loss.backward()
             optimiser.step()
             schedule.step()
-    member.keys.data = (project(texts) + 0.3 * member.keys).detach()
+    member.keys.data = (project(texts) + _OWN_KEY * member.keys).detach()
     return prior.cpu().eval()
 
 

@@ -14,12 +14,18 @@ from kvqa.knowledge.base import Knowledge
 from kvqa.models.encoders import DEFAULT_ENCODER
 from kvqa.models.vision import DEFAULT_MODEL
 from kvqa.perception.recorded import read_scenes
-from kvqa.reasoning.checkpoint import FILE, Checkpoint, build_reasoner
+from kvqa.reasoning.checkpoint import FILE, Checkpoint
+from kvqa.reasoning.registry import build_reasoner
 from kvqa.training.card import write_card
-from kvqa.training.course import Course
-from kvqa.training.lessons import Lesson, from_photos, from_scenes, perceiver
 from kvqa.training.loop import Schedule
+from kvqa.training.perceived import PerceivedQuestion, from_photos, from_scenes, perceiver
+from kvqa.training.training_set import TrainingSet
 from kvqa.training.trust import calibrate
+
+# With --calibrate, one photo in this many is kept for fitting the trust, which has few weights.
+_HOLD_OUT_EVERY = 4
+# The share of the usual learning rate in fine-tuning, so that a few questions do not erase what was learned.
+_FINE_TUNING_RATE = 1 / 8
 
 
 @dataclass(frozen=True)
@@ -44,7 +50,7 @@ class Plan:
     seed: int = 0
 
 
-def _lessons(plan: Plan) -> list[Lesson]:
+def _perceive(plan: Plan) -> list[PerceivedQuestion]:
     benchmark = open_benchmark(plan.benchmark, plan.data)
     split = plan.split or {"val": "train", "test0": "train0"}.get(benchmark.default_split, benchmark.default_split)
     questions = [each for each in benchmark.questions(split, plan.images) if each.answers or each.scored]
@@ -68,21 +74,32 @@ def train(plan: Plan, out: Path, command: str = "kvqa.training.running.train") -
         raise InputError("a reasoner that starts from a checkpoint keeps that one's settings")
     kind, settings = (start.kind, start.settings) if start else (plan.reasoner, plan.settings)
     build_reasoner(kind, 1, settings)
-    knowledge, lessons = Knowledge.open(plan.knowledge), _lessons(plan)
-    held_out = [each for each in lessons if plan.calibrate and crc32(f"trust{each.question.image}".encode()) % 4 == 0]
+    knowledge = Knowledge.open(plan.knowledge)
+    if knowledge.tables:
+        raise InputError(
+            f"{', '.join(map(str, plan.knowledge))}: your own tables need no training, as `kvqa ask` reads them "
+            "directly; to train over a graph of triples, name a store made with `kvqa knowledge add --commonsense`"
+        )
+    perceived = _perceive(plan)
+    held_out = [
+        each
+        for each in perceived
+        if plan.calibrate and crc32(f"trust{each.question.image}".encode()) % _HOLD_OUT_EVERY == 0
+    ]
     left_out = {each.question.uid for each in held_out}
-    lessons = [each for each in lessons if each.question.uid not in left_out]
-    if not lessons or (plan.calibrate and not held_out):
+    perceived = [each for each in perceived if each.question.uid not in left_out]
+    if not perceived or (plan.calibrate and not held_out):
         raise InputError(f"{plan.benchmark}: too few photos to set a quarter aside")
 
-    course = Course.after(start) if start else Course.begin(lessons, plan.encoder, plan.seed)
-    course.add_open(lessons, knowledge.commonsense)
-    if knowledge.tables:
-        course.add_rows(lessons, knowledge.tables)
-    course.examples += course.generated(plan.generated, plan.generated // 8)
-    schedule = Schedule(plan.epochs, learning_rate=Schedule.learning_rate / (8 if start else 1), seed=plan.seed)
-    resume = out / f"unfinished-{sha256(repr((plan, knowledge.fingerprint, lessons)).encode()).hexdigest()[:16]}"
-    checkpoint = course.teach(kind, settings, schedule, resume, start)
+    training_set = (
+        TrainingSet.with_prior_of(start) if start else TrainingSet.with_new_prior(perceived, plan.encoder, plan.seed)
+    )
+    training_set.add(perceived, knowledge.commonsense)
+    training_set.add_negations(plan.generated)
+    rate = Schedule.learning_rate * (_FINE_TUNING_RATE if start else 1)
+    schedule = Schedule(plan.epochs, learning_rate=rate, seed=plan.seed)
+    resume = out / f"unfinished-{sha256(repr((plan, knowledge.fingerprint, perceived)).encode()).hexdigest()[:16]}"
+    checkpoint = training_set.train(kind, settings, schedule, resume, start)
     checkpoint.trust = (start or Checkpoint.load("mail")).trust
     if held_out:
         calibrate(checkpoint, knowledge, held_out, plan.model or DEFAULT_MODEL)

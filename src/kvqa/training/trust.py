@@ -7,26 +7,31 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
-from tqdm import tqdm
 
 from kvqa.answerer import Answerer
 from kvqa.decision.trust import Signals, blend, confidence_signals, shortlist, signals
 from kvqa.knowledge.base import Knowledge
 from kvqa.models.addresses import without_secrets
 from kvqa.perception.photos import load_photo
+from kvqa.progress import progress
 from kvqa.reasoning.checkpoint import Checkpoint
 from kvqa.reasoning.targets import Targets
 from kvqa.training.examples import node_scores
-from kvqa.training.lessons import Lesson
+from kvqa.training.perceived import PerceivedQuestion
+
+# The loss is convex in some twenty weights, and L-BFGS is done well before this.
+_MOST_ITERATIONS = 80
+# Keeps the weights finite when a signal separates a small set perfectly.
+_RIDGE = 1e-3
 
 
 def _minimise(loss: Callable[[Tensor], Tensor], size: int) -> list[float]:
     weights = torch.zeros(size, requires_grad=True)
-    optimiser = torch.optim.LBFGS([weights], max_iter=80, line_search_fn="strong_wolfe")
+    optimiser = torch.optim.LBFGS([weights], max_iter=_MOST_ITERATIONS, line_search_fn="strong_wolfe")
 
     def step() -> Tensor:
         optimiser.zero_grad()
-        value = loss(weights) + 1e-3 * weights.square().sum()
+        value = loss(weights) + _RIDGE * weights.square().sum()
         value.backward()
         return value
 
@@ -42,8 +47,8 @@ class TrustExample(NamedTuple):
     scores: np.ndarray
 
 
-def trust_example(answerer: Answerer, lesson: Lesson) -> TrustExample:
-    question, scene, proposals = lesson
+def trust_example(answerer: Answerer, item: PerceivedQuestion) -> TrustExample:
+    question, scene, proposals = item
     assert question.photo, "only a photo gets proposals"
     scored = answerer.score(question.text, scene, proposals)
     second = answerer.second_look(load_photo(question.photo), scored, shortlist(scored))
@@ -53,15 +58,15 @@ def trust_example(answerer: Answerer, lesson: Lesson) -> TrustExample:
     return TrustExample(candidates, signals(scored, answerer.encoder, second), scores)
 
 
-def calibrate(checkpoint: Checkpoint, knowledge: Knowledge, lessons: Sequence[Lesson], model: str) -> None:
-    """Fit the checkpoint's trust in `model`, on the lessons that it has not learned from."""
+def calibrate(checkpoint: Checkpoint, knowledge: Knowledge, perceived: Sequence[PerceivedQuestion], model: str) -> None:
+    """Fit the checkpoint's trust in `model`, on the questions that it has not learned from."""
     learned, answerer = set(checkpoint.trained_on), Answerer(knowledge, checkpoint, model=model)
-    fresh = [lesson for lesson in lessons if lesson.proposals and lesson.question.uid not in learned]
-    examples = [trust_example(answerer, lesson) for lesson in tqdm(fresh, "trust", mininterval=5)]
+    fresh = [item for item in perceived if item.proposals and item.question.uid not in learned]
+    examples = [trust_example(answerer, item) for item in progress(fresh, "trust")]
     _, tables, scores = zip(*examples, strict=True)
     checkpoint.trust, checkpoint.calibrated_for = fit_trust(tables, scores), without_secrets(model)
     checkpoint.calibrated_on = knowledge.commonsense.name
-    checkpoint.trained_on = sorted(learned | {lesson.question.uid for lesson in fresh})
+    checkpoint.trained_on = sorted(learned | {item.question.uid for item in fresh})
     checkpoint.training["questions for trust and confidence"] = len(fresh)
 
 

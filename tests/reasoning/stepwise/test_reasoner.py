@@ -4,7 +4,7 @@ from torch import nn
 
 from kvqa.errors import InputError
 from kvqa.reasoning.batch import collate
-from kvqa.reasoning.checkpoint import REASONERS, build_reasoner
+from kvqa.reasoning.registry import build_reasoner
 from kvqa.reasoning.stepwise.agents import KEEP
 from kvqa.reasoning.stepwise.nsm import Nsm
 from kvqa.reasoning.stepwise.reasoner import AGENTS_PHASE, Move
@@ -57,7 +57,7 @@ def test_the_agents_reward_rises_until_they_ask_the_best_query(encoded, encoder)
 @both
 @pytest.mark.parametrize(("progress", "agents_learn"), [(0.1, False), (AGENTS_PHASE[0], True), (0.9, False)])
 def test_agents_and_reasoner_learn_in_turns(kind, progress, agents_learn, encoded, encoder):
-    reasoner = REASONERS[kind](encoder.size)
+    reasoner = build_reasoner(kind, encoder.size, {})
     reasoner.objective(*task(encoded("Which pet?", FACTS, SEEN), "dog", encoder), progress).backward()
     for name, weights in reasoner.named_parameters():
         assert (weights.grad is not None) == (name.startswith("agents") == agents_learn), name
@@ -66,7 +66,7 @@ def test_agents_and_reasoner_learn_in_turns(kind, progress, agents_learn, encode
 
 @both
 def test_the_agents_queries_are_used_only_after_their_phase(kind, encoded, encoder):
-    reasoner = REASONERS[kind](encoder.size).eval()
+    reasoner = build_reasoner(kind, encoder.size, {}).eval()
     given = task(encoded("Which pet?", FACTS, SEEN), "dog", encoder)
     early, late = (reasoner.objective(*given, progress) for progress in (0.1, 0.9))
     for agent in reasoner.agents:
@@ -80,7 +80,9 @@ def test_the_agents_queries_are_used_only_after_their_phase(kind, encoded, encod
 @pytest.mark.parametrize("attention", [False, True])
 def test_the_trace_holds_each_steps_queries_and_attention(kind, queries, attention, encoded, encoder):
     item = encoded("What is used to play with a pet?", FACTS, SEEN)
-    reasoner = REASONERS[kind](encoder.size, query_augmentation=queries, attention_augmentation=attention).eval()
+    reasoner = build_reasoner(
+        kind, encoder.size, {"query_augmentation": queries, "attention_augmentation": attention}
+    ).eval()
     for agent in reasoner.agents:
         agent.cosines.data.neg_()
     trace = reasoner(collate([item], encoder)).trace
@@ -96,7 +98,7 @@ def test_the_trace_holds_each_steps_queries_and_attention(kind, queries, attenti
 @both
 @pytest.mark.parametrize("attention", [False, True])
 def test_only_memory_lets_the_scene_steer_attention_in_the_concept_graph(kind, attention, encoded, encoder):
-    reasoner = REASONERS[kind](encoder.size, attention_augmentation=attention).eval()
+    reasoner = build_reasoner(kind, encoder.size, {"attention_augmentation": attention}).eval()
     batch = collate([encoded("Which pet?", FACTS, SEEN)], encoder)
     before = reasoner(batch).trace[-1].nodes[1]
     batch.scene.gate.zero_()

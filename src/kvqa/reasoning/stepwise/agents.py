@@ -15,7 +15,12 @@ from kvqa.reasoning.stepwise.joint import group_mean, mlp
 
 KEEP = -1
 """The choice that leaves the base query as it is."""
+# One for each of the default four steps. Few questions have more words that matter.
 _MOST_KEYWORDS = 4
+# Lets the three weights of the cosines travel as far as they need to in the agents' short share of the training.
+_COSINE_GAIN = 200
+# What the cosine with the base query counts at first, so that an untrained agent mostly keeps it.
+_FIRST_LEANING = 4
 
 
 def base_queries(batch: Batch, steps: int) -> Tensor:
@@ -105,7 +110,7 @@ class Agent(nn.Module):
         self.keep = nn.Parameter(torch.zeros(width))
         self.read = nn.Linear(size, width)
         self.state = mlp(4 * width, 2 * width, width)
-        self.cosines = nn.Parameter(torch.tensor([0.02, 0.0, 0.0]))
+        self.cosines = nn.Parameter(torch.tensor([_FIRST_LEANING / _COSINE_GAIN, 0.0, 0.0]))
 
     def forward(self, source: Source, explore: bool = False) -> Choice:
         """The likeliest choices or, to `explore`, a sample."""
@@ -116,8 +121,7 @@ class Agent(nn.Module):
         allowed = torch.cat([source.dictionary, source.dictionary.new_ones(count, steps)])
         nodes, base = self.words(graphs), self.read(source.base)
         question, centre = self.read(source.question), self.read(source.centre)
-        # The factor lets three weights travel as far as they need to in the agents' short share of the training.
-        leaning = 200 * source.cosines @ self.cosines
+        leaning = _COSINE_GAIN * source.cosines @ self.cosines
         previous, picks, chances = torch.zeros_like(question), [], []
         for step in range(steps):
             words = torch.cat([nodes, self.keep.expand(count, -1)])

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import leaky_relu
 
-from kvqa.reasoning.base import NodeInput
+from kvqa.reasoning.base import FEATURE_GAIN, QUESTION_GAIN, TEXT_GAIN, NodeInput
 from kvqa.reasoning.batch import Batch, Graphs, group_log_softmax, group_sum
 from kvqa.reasoning.encoding import EDGE_FEATURES, NODE_FEATURES
 
@@ -79,8 +79,8 @@ class GraphInput(nn.Module):
     def forward(self, graphs: Graphs) -> tuple[Tensor, Tensor]:
         nodes = self.nodes(graphs)
         parts = (
-            torch.cat((0.3 * self.relation(graphs.relations)).chunk(2, 1)).index_select(0, graphs.relation)
-            + torch.cat(self.features(2 * graphs.edge_features).chunk(2, 1))
+            torch.cat((TEXT_GAIN * self.relation(graphs.relations)).chunk(2, 1)).index_select(0, graphs.relation)
+            + torch.cat(self.features(FEATURE_GAIN * graphs.edge_features).chunk(2, 1))
             + self.head(nodes).index_select(0, graphs.head)
             + self.tail(nodes).index_select(0, graphs.tail)
         )
@@ -111,9 +111,9 @@ class JointInput(nn.Module):
             gate=torch.cat([scene.gate.repeat(2), concepts.gate.repeat(2)]),
             mediums=torch.stack([batch.mediums[0], batch.mediums[1] + offset]),
         )
-        # The mean features say whether the question is negated, and what kind of graph it is put to.
+        # The mean features say whether the question is negated.
         setting = group_mean(concepts.features, concepts.owner, count)
-        return joint, 0.5 * self.question(batch.question) + 2 * self.setting(setting)
+        return joint, QUESTION_GAIN * self.question(batch.question) + FEATURE_GAIN * self.setting(setting)
 
 
 def group_mean(values: Tensor, group: Tensor, count: int) -> Tensor:

@@ -9,7 +9,14 @@ from kvqa.reasoning.stepwise.joint import Joint, mlp
 from kvqa.reasoning.stepwise.memory import Memory
 from kvqa.reasoning.stepwise.reasoner import Asked, Move, Stepwise
 
+# The ε of `transition`: it keeps the logarithm finite at a node that no attention reaches.
 _LEAST_INFLUX = 1e-3
+# Features are mostly near zero, and are added to states of about unit size.
+_ATTRIBUTE_GAIN = 4
+# Sharpens the scores, so that attention can settle on a few of some two hundred nodes.
+_RELEVANCE_GAIN = 2
+# Most edges are irrelevant, so they start more closed than open.
+_EDGE_BIAS = -1
 
 
 def transition(
@@ -68,14 +75,14 @@ class StateMachine(nn.Module):
         self.node_relevance, self.edge_relevance = Relevance(width), Relevance(width)
 
     def forward(self, joint: Joint, asked: Asked, memory: Memory | None) -> tuple[list[Move], Tensor]:
-        identity, attributes = self.identity(joint.nodes), self.attributes(4 * joint.features)
+        identity, attributes = self.identity(joint.nodes), self.attributes(_ATTRIBUTE_GAIN * joint.features)
         attention = joint.softmax(torch.zeros_like(asked.likeness[0]))
         remembered, moves = torch.zeros_like(asked.queries[0]), []
         for instruction, likeness in zip(self.instructions(asked) + self.step, asked.likeness, strict=True):
             kinds = self.kinds(instruction).softmax(1)
             properties = identity * joint.at_nodes(kinds[:, :1]) + attributes * joint.at_nodes(kinds[:, 1:2])
-            node_scores = 2 * self.node_relevance(joint.at_nodes(instruction), properties) + likeness
-            edge_scores = 2 * self.edge_relevance(joint.at_edges(instruction), joint.edges) - 1
+            node_scores = _RELEVANCE_GAIN * self.node_relevance(joint.at_nodes(instruction), properties) + likeness
+            edge_scores = _RELEVANCE_GAIN * self.edge_relevance(joint.at_edges(instruction), joint.edges) + _EDGE_BIAS
             attention, flow = transition(joint, attention, node_scores, edge_scores, kinds[:, 2])
             if memory is not None:
                 shift, remembered = memory(joint, attention, remembered)

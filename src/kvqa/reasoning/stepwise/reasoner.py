@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn.functional import leaky_relu
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
-from kvqa.reasoning.base import DirectScore, Reasoner, Reasoning, Stage
+from kvqa.reasoning.base import QUESTION_GAIN, TEXT_GAIN, DirectScore, Reasoner, Reasoning, Stage
 from kvqa.reasoning.batch import Batch, group_sum
 from kvqa.reasoning.stepwise.agents import KEEP, Agent, Choice, Source, base_queries, node_cosines, reward
 from kvqa.reasoning.stepwise.joint import Joint, JointInput
@@ -18,7 +18,18 @@ from kvqa.reasoning.targets import Targets
 
 AGENTS_PHASE = (0.45, 0.57)
 """The part of the training in which the agents learn and the reasoner is frozen."""
-_LEAST_ATTENTION, _AGENT_WIDTH = 1e-4, 32
+# Keeps the logarithm of attention finite, and bounds what a node loses by having none.
+_LEAST_ATTENTION = 1e-4
+# Brings those logarithms, which reach -9, near the range of the other inputs.
+_LOG_SCALE = 4
+# Added to the flow into a node, so that a trickle does not count like a stream once it is normalised.
+_FLOW_SMOOTHING = 0.1
+# The edges by which attention arrived are averaged, which shrinks them beside the node's own state.
+_ARRIVED_GAIN = 2
+# The weight of a node's cosine with the query is learned as a fifth of itself, so that it moves five times as fast.
+_LIKENESS_GAIN = 5
+# An agent only picks one word a step, and learns in a short share of the training.
+_AGENT_WIDTH = 32
 # Without a loss on the final attention, the readout learns to answer alone and the trace ends far from the answer.
 _ATTENTION_LOSS = 0.3
 # Without a reward for entropy, the agents settle on keeping every word before they have found the better ones.
@@ -79,10 +90,10 @@ class Readout(nn.Module):
         attention = torch.stack([joint.relative(move.attention) for move in moves], 1)
         logs = (attention + _LEAST_ATTENTION).log()
         arrived = group_sum(flow[:, None] * joint.edges, joint.tail, size)
-        arrived = arrived / (group_sum(flow, joint.tail, size)[:, None] + 0.1)
+        arrived = arrived / (group_sum(flow, joint.tail, size)[:, None] + _FLOW_SMOOTHING)
         state = joint.nodes + joint.at_nodes(self.context(context).repeat(2, 1))
-        state = state + self.history(torch.cat([attention, logs / 4], 1))
-        scores = self.score(leaky_relu(self.hidden(torch.cat([state, 2 * arrived], 1))))[:, 0]
+        state = state + self.history(torch.cat([attention, logs / _LOG_SCALE], 1))
+        scores = self.score(leaky_relu(self.hidden(torch.cat([state, _ARRIVED_GAIN * arrived], 1))))[:, 0]
         return scores + self.final * logs[:, -1]
 
 
@@ -114,7 +125,7 @@ class Stepwise(Reasoner):
         self.steps, self.distance = steps, distance
         self.input = JointInput(size, width, dropout)
         self.word, self.query = (nn.Sequential(nn.Dropout(dropout), nn.Linear(size, width)) for _ in range(2))
-        self.likeness = nn.Parameter(torch.full((steps, 1), 0.2))
+        self.likeness = nn.Parameter(torch.full((steps, 1), 1 / _LIKENESS_GAIN))
         self.machine = self.build(width, steps)
         self.readout, self.direct = Readout(width, steps), DirectScore()
         self.memory = Memory(width) if attention_augmentation else None
@@ -153,8 +164,9 @@ class Stepwise(Reasoner):
         """The scores of the concept graphs' nodes under these visual and external queries, and the moves."""
         visual, external = (choice.queries for choice in choices)
         cosines = torch.cat([node_cosines(batch.scene, visual), node_cosines(batch.concepts, external)])
-        queries = 0.3 * self.query(torch.cat([visual, external])).transpose(0, 1)
-        asked = Asked(question, 0.5 * self.word(batch.words), batch.length, queries, 5 * self.likeness * cosines.T)
+        queries = TEXT_GAIN * self.query(torch.cat([visual, external])).transpose(0, 1)
+        words, likeness = QUESTION_GAIN * self.word(batch.words), _LIKENESS_GAIN * self.likeness * cosines.T
+        asked = Asked(question, words, batch.length, queries, likeness)
         moves, retrieved = self.machine(joint, asked, self.memory)
         flow = torch.stack([move.flow for move in moves]).sum(0)
         scores = self.readout(joint, moves, flow, torch.cat([*retrieved.chunk(2), question], 1))

@@ -11,7 +11,16 @@ from kvqa.reasoning.stepwise.reasoner import Asked, Move, Stepwise
 from kvqa.reasoning.stepwise.xnm_modules import Compare, Describe, Exist, and_, attend, not_, or_, relate
 
 MODULES = ("Attend", "Relate", "And", "Or", "Not", "Compare", "Exist", "Describe")
-_DEPTH, _SHARPNESS = 3, 10
+# Of the stack. In four steps, a third attention can be pushed and still be used.
+_DEPTH = 3
+# Mixing the modules blurs the stack's pointer, and a softmax this sharp brings it back to one place.
+_SHARPNESS = 10
+# Lets the controller commit to a module within a few epochs.
+_LAYOUT_GAIN = 3
+# Layouts start near Attend, Relate, Relate…: no gradient reaches the edges until attention moves along them.
+_FIRST_LEANING = 2
+# Most nodes are irrelevant, so Attend starts by giving each about a tenth.
+_ATTEND_BIAS = -2
 
 
 @dataclass(frozen=True)
@@ -83,8 +92,7 @@ class Controller(nn.Module):
         self.question = nn.ModuleList(nn.Linear(width, width) for _ in range(steps))
         self.combine, self.layout = nn.Linear(2 * width, width), mlp(width, width, len(MODULES))
         self.start, self.focus = nn.Parameter(torch.zeros(width)), nn.Parameter(torch.ones(width))
-        # Layouts start near Attend, Relate, Relate…: no gradient reaches the edges until attention moves along them.
-        self.leaning = nn.Parameter(2 * torch.eye(len(MODULES))[1].repeat(steps, 1))
+        self.leaning = nn.Parameter(_FIRST_LEANING * torch.eye(len(MODULES))[MODULES.index("Relate")].repeat(steps, 1))
 
     def forward(self, asked: Asked) -> tuple[Tensor, Tensor]:
         """The modules' logits, [T, B, 8], and each step's text, [T, B, D]."""
@@ -95,7 +103,7 @@ class Controller(nn.Module):
             text = asked.gather(self.focus * state, words)
             logits.append(self.layout(state))
             texts.append(text + state)
-        return 3 * torch.stack(logits) + self.leaning[:, None], torch.stack(texts)
+        return _LAYOUT_GAIN * torch.stack(logits) + self.leaning[:, None], torch.stack(texts)
 
 
 class ModuleNetwork(nn.Module):
@@ -115,7 +123,7 @@ class ModuleNetwork(nn.Module):
         first_nodes = torch.searchsorted(joint.graph, torch.arange(joint.count // 2, device=keys.device))
         moves: list[Move] = []
         for layout, query, likeness in zip(layouts, queries, asked.likeness, strict=True):
-            attended = attend(joint, keys, self.node_query(query), likeness - 2)
+            attended = attend(joint, keys, self.node_query(query), likeness + _ATTEND_BIAS)
             if not moves:
                 stack, flow = Stack.of(attended), torch.zeros_like(joint.gate)
                 weights = torch.eye(len(MODULES), device=keys.device)[0].expand_as(layout)

@@ -1,19 +1,20 @@
 """Labelled questions with what perception makes of their photos."""
 
-import sys
+import logging
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
-
-from tqdm import tqdm
 
 from kvqa.answerer import Answerer, Request
 from kvqa.datasets import Question
 from kvqa.errors import InputError
 from kvqa.graphs.scene import Proposal, SceneGraph
 from kvqa.knowledge.base import Knowledge
+from kvqa.progress import progress
+
+log = logging.getLogger(__name__)
 
 
-class Lesson(NamedTuple):
+class PerceivedQuestion(NamedTuple):
     question: Question
     scene: SceneGraph
     proposals: tuple[Proposal, ...] = ()
@@ -23,29 +24,29 @@ def _report(questions: Sequence[Question], kept: int, lacking: str) -> None:
     if not kept:
         raise InputError(f"none of the {len(questions):,} questions has {lacking}; see --images and --scenes")
     if kept < len(questions):
-        print(f"{len(questions) - kept:,} of {len(questions):,} questions lack {lacking}", file=sys.stderr)
+        log.warning(f"{len(questions) - kept:,} of {len(questions):,} questions lack {lacking}")
 
 
-def from_scenes(questions: Sequence[Question], scenes: Mapping[str, SceneGraph]) -> list[Lesson]:
-    lessons = [Lesson(question, scenes[question.image]) for question in questions if question.image in scenes]
-    _report(questions, len(lessons), "a recorded scene")
-    return lessons
+def from_scenes(questions: Sequence[Question], scenes: Mapping[str, SceneGraph]) -> list[PerceivedQuestion]:
+    perceived = [PerceivedQuestion(each, scenes[each.image]) for each in questions if each.image in scenes]
+    _report(questions, len(perceived), "a recorded scene")
+    return perceived
 
 
-def from_photos(questions: Sequence[Question], answerer: Answerer) -> list[Lesson]:
+def from_photos(questions: Sequence[Question], answerer: Answerer) -> list[PerceivedQuestion]:
     """Perception is cached, so a run that was stopped goes on where it was."""
     shown = [(question, question.photo) for question in sorted(questions, key=lambda q: q.image) if question.photo]
-    lessons = []
+    perceived = []
     results = answerer.perceive_many(Request(photo, question.text) for question, photo in shown)
-    for (question, _), seen in tqdm(zip(shown, results, strict=True), "photos", len(shown), mininterval=5):
+    for (question, _), seen in progress(zip(shown, results, strict=True), "photos", total=len(shown)):
         if isinstance(seen, InputError):
-            print(f"question {question.id} is left out: {seen}", file=sys.stderr)
+            log.warning(f"question {question.id} is left out: {seen}")
         elif isinstance(seen, Exception):
             raise seen
         else:
-            lessons.append(Lesson(question, seen.scene, seen.proposals))
-    _report(questions, len(lessons), "a photo")
-    return lessons
+            perceived.append(PerceivedQuestion(question, seen.scene, seen.proposals))
+    _report(questions, len(perceived), "a photo")
+    return perceived
 
 
 def perceiver(model: str | None, proposals: bool) -> Answerer:
