@@ -2,12 +2,12 @@
 
 import os
 import sys
-from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from safetensors import safe_open
 
 # Importing OpenVINO reports to its makers, unless this package is missing.
 sys.modules.setdefault("openvino_telemetry", None)  # type: ignore[arg-type]
@@ -57,18 +57,18 @@ class Layers:
     """Transformer layers over a checkpoint's weights, which are named as in its safetensors file."""
 
     def __init__(self, folder: Path, quantise: bool) -> None:
-        from safetensors.torch import load_file
-
-        self._weights: Mapping[str, Any] = {
-            name: weight for file in folder.glob("model*.safetensors") for name, weight in load_file(file).items()
-        }
+        self._files = {
+            name: file for file in folder.glob("model*.safetensors") for name in safe_open(file, "pt").keys()
+        }  # noqa: SIM118
         self._quantise = quantise
 
     def __contains__(self, name: str) -> bool:
-        return name in self._weights
+        return name in self._files
 
     def __getitem__(self, name: str) -> np.ndarray:
-        return self._weights[name].float().numpy()
+        """The file is mapped anew for each weight, so that the whole checkpoint is never in memory."""
+        with safe_open(self._files[name], "pt") as stored:
+            return stored.get_tensor(name).float().numpy().copy()
 
     def matmul(self, x: Node, weight: np.ndarray) -> Node:
         """x·weightᵀ. Quantised weights take 8 bits, with a scale and a zero point for each group of inputs."""
