@@ -1,0 +1,1 @@
+"""Training the question reader of `querying` on labelled wordings."""
