@@ -130,7 +130,7 @@ class StandIn:
         ]
         return StandIn([source for source in knowledge if source not in uploads], reasoner, tuple(facts))
 
-    def ask(self, photo, question, choices=()):
+    def ask(self, photo, question, choices=(), about=None):
         self.asked.append(question)
         width, height = load_photo(photo).image.size
         if question == "crash":
@@ -140,7 +140,10 @@ class StandIn:
         if question == "die" or (question == "die once" and not Path("died").exists()):
             Path("died").touch()
             os.kill(os.getpid(), signal.SIGKILL)
+        if question == "gpu":
+            question += f" {os.environ.get('CUDA_VISIBLE_DEVICES')}"
         text = " ".join([f"{width}x{height}", question, self.reasoner, *self.knowledge, *choices])
+        text += f" about {about}" if about else ""
         return _SAMPLES.get(question) or Answer(question, text, 0.5, "model", (), self.facts, SceneGraph())
 
     def ask_many(self, requests):

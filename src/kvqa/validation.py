@@ -1,8 +1,6 @@
 """Checking JSON against its schema, with a message that names the record."""
 
-import gzip
 import json
-import zlib
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -10,31 +8,15 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from kvqa.errors import InputError
+from kvqa.tabular.text import open_text
 
 _adapter = cache(TypeAdapter)
 _NOT_AN_OBJECT = ("dataclass_type", "dict_type", "model_type")
 
 
-def read_text(path: Path) -> str:
-    """A UTF-8 file, gzipped if its name says so."""
-    try:
-        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rt", encoding="utf-8-sig") as file:
-            return file.read()
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from error
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"{path}: cannot be read: {getattr(error, 'strerror', None) or error}") from error
-
-
 def read_json(path: Path, schema: Any) -> Any:
     """A JSON file as the type `schema`."""
-    return parse_json(read_text(path), schema, str(path))
-
-
-def read_json_lines(path: Path, schema: Any) -> list[tuple[int, Any]]:
-    """Each line that is not blank as the type `schema`, with its number."""
-    lines = enumerate(read_text(path).split("\n"), start=1)
-    return [(number, parse_json(line, schema, f"{path}: line {number}")) for number, line in lines if line.strip()]
+    return parse_json(open_text(path).read(), schema, str(path))
 
 
 def parse_json(text: str, schema: Any, where: str) -> Any:
@@ -43,6 +25,8 @@ def parse_json(text: str, schema: Any, where: str) -> Any:
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, " if "\n" in text else ""
         raise InputError(f"{where}: not valid JSON at {place}column {error.colno}: {error.msg}") from error
+    except (RecursionError, ValueError) as error:
+        raise InputError(f"{where}: JSON that is nested too deeply, or holds too long a number") from error
     return validate(value, schema, where)
 
 

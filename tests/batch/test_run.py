@@ -24,7 +24,7 @@ from pathlib import Path
 from kvqa.batch.cluster import Cluster
 from kvqa.batch.run import run_batch
 from tests.stand_ins import StandIn
-cluster = Cluster("local", 0.5, int(sys.argv[1])) if sys.argv[1:] else None
+cluster = Cluster("local", 0.5, *map(int, sys.argv[1:])) if sys.argv[1:] else None
 run_batch(Path("q.jsonl"), Path("a.jsonl"), StandIn, cluster=cluster)
 """
 
@@ -119,6 +119,42 @@ def test_answers_of_another_run_are_neither_mixed_in_nor_lost(folder):
     assert [line["question"] for line in lines()] == ["Edited?"]
 
 
+def test_a_replaced_photo_is_asked_about_again_and_one_that_has_gone_is_not(folder, cases):
+    for name in ("replaced.png", "gone.png"):
+        shutil.copy("cat.png", name)
+    write("A?", {"image": "replaced.png", "question": "B?"}, {"image": "gone.png", "question": "C?"})
+    run()
+    shutil.copy(cases / "photos" / "reference.png", "replaced.png")
+    Path("gone.png").unlink()
+    Path("cat.png").touch()
+    assert run() == Summary(kept=2, answered=1)
+    assert [line["answer"].split()[0] for line in lines()] == ["36x24", "256x170", "36x24"]
+
+
+def test_about_reaches_the_answerer_and_tells_rows_apart(folder):
+    write(*({"id": 1, "question": "Whose?", "about": name} for name in ("Biscuit", 613, None)))
+    assert run() == Summary(answered=3)
+    assert [(line.get("about"), line["answer"].partition("starter")[2]) for line in lines()] == [
+        ("Biscuit", " about Biscuit"),
+        ("613", " about 613"),
+        (None, ""),
+    ]
+    assert run() == Summary(kept=3)
+
+
+@pytest.mark.parametrize(("name", "answered", "bad_row"), [("q-commas.csv", 3, 4), ("q-deep.jsonl", 2, 2)])
+def test_a_malformed_row_does_not_stop_the_batch(folder, cases, name, answered, bad_row):
+    shutil.copytree(DATA / "samples", folder, dirs_exist_ok=True)
+    questions = Path(shutil.copy(cases / "layouts" / name, folder))
+    assert run_batch(questions, Path("a.jsonl"), StandIn) == Summary(answered=answered, failed=1)
+    assert [f"row {bad_row}:" in line["error"] for line in lines() if "error" in line] == [True]
+
+
+def test_choices_that_are_nested_too_deeply_cost_only_their_row(folder):
+    write({"question": "A?", "choices": "[" * 10_000}, {"question": "B?", "choices": f"[{'9' * 5000}]"}, "C?")
+    assert run() == Summary(answered=1, failed=2)
+
+
 def test_other_files_are_not_written_over(folder):
     write("A?")
     Path("notes").write_text("my notes")
@@ -139,7 +175,7 @@ def test_a_file_without_questions_is_refused_before_any_work(folder):
 def test_two_runs_cannot_write_one_file(folder):
     class Meddling(StandIn):
         def ask(self, *request):
-            with pytest.raises(InputError, match="another kvqa batch"):
+            with pytest.raises(InputError, match="another run is writing"):
                 run()
             return super().ask(*request)
 
@@ -163,6 +199,29 @@ def test_a_wrong_ray_address_is_refused_at_once(folder):
             run(cluster=Cluster(f"127.0.0.1:{closed.getsockname()[1]}"))
     with pytest.raises(InputError, match="HOST:PORT"):
         run(cluster=Cluster("nonsense"))
+
+
+@pytest.mark.parametrize(
+    ("options", "gpus", "allotted"),
+    [
+        ({}, 0, (8, 2, 0)),
+        ({}, 2, (2, 2, 1)),
+        ({"workers": 5}, 2, (5, 2, 1 / 3)),
+        ({"gpus": 0.4}, 2, (4, 2, 0.4)),
+        ({"gpus": 0}, 2, (8, 2, 0)),
+    ],
+)
+def test_ray_workers_share_the_clusters_gpus(options, gpus, allotted, monkeypatch):
+    monkeypatch.setattr("torch.backends.cuda.is_built", lambda: True)
+    assert Cluster("auto", **options).allot({"CPU": 16, "GPU": gpus}) == allotted
+
+
+def test_a_ray_worker_is_given_its_gpu(folder, monkeypatch):
+    monkeypatch.setenv("RAY_OVERRIDE_RESOURCES", '{"GPU": 1}')
+    write("gpu")
+    done = drive("1", "1")
+    assert done.returncode == 0, done.stderr
+    assert lines()[0]["answer"].startswith("36x24 gpu 0 ")
 
 
 def test_ray_gives_the_same_file_though_a_worker_is_killed(folder):

@@ -22,7 +22,18 @@ def test_spellings_of_one_answer_match(one, other):
 
 
 @pytest.mark.parametrize(
-    "one, other", [("1.5 l", "15 l"), ("-18", "18"), ("1 2", "12"), ("A", "the"), ("+", "-"), ("東京", "京都")]
+    "one, other",
+    [
+        ("1.5 l", "15 l"),
+        ("-18", "18"),
+        ("1 2", "12"),
+        ("A", "the"),
+        ("B+", "B-"),
+        ("A+", "A"),
+        ("C++", "C#"),
+        ("+", "-"),
+        ("東京", "京都"),
+    ],
 )
 def test_different_answers_do_not_match(one, other):
     assert plain(one) != plain(other)

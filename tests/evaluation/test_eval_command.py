@@ -12,7 +12,6 @@ def test_options_reach_the_answerer_and_are_saved_without_secrets(scripted, task
     arguments = [str(task.benchmark), f"--out={out}", "--no-proposals", f"--model={model}", "--json"]
     result = CliRunner().invoke(eval_command, arguments, catch_exceptions=False)
     assert json.loads(result.stdout)["accuracy"] == 60
-    assert "6/6" in result.stderr
     assert (made[0]["proposals"], made[0]["model"]) == (False, model)
     saved = json.loads((out / "settings.json").read_text())
     assert (saved["proposals"], saved["model"]) == (False, "http://models.invalid/v1")

@@ -1,9 +1,10 @@
 import json
+import shutil
 from dataclasses import replace
 
 import pytest
-from filelock import FileLock
 
+from kvqa.batch.resumable import exclusive
 from kvqa.datasets import open_benchmark
 from kvqa.errors import InputError, ModelError
 from kvqa.evaluation.folder import read_run
@@ -16,6 +17,7 @@ def test_the_figures_match_a_case_worked_by_hand(scripted, task, out):
     expected = {
         "questions": 5,
         "accuracy": 60,
+        "wrong": 20,
         "ceiling": 80,
         "calibration_error": 31,  # (5 + 15 + 65 + 25 + 45) / 5, each in a bin of its own
         "confident_half": 66.67,
@@ -55,6 +57,20 @@ def test_a_stopped_run_goes_on_from_its_last_whole_row(scripted, task, out):
     assert [row.id for row in read_run(out).rows] == ["0", "1", "2", "3", "4"]
 
 
+def test_a_replaced_photo_is_asked_about_again(scripted, task, out, tmp_path, cases):
+    evaluate(scripted(), task, out)
+    shutil.copyfile(cases / "photos" / "tiny.png", tmp_path / "1.jpg")
+    evaluate(answerer := scripted(), task, out)
+    assert [request.photo.stem for request in answerer.asked] == ["1", "damaged"]
+    assert [row.scene.caption.split()[0] for row in read_run(out).rows] == ["256", "36", "256", "256", "256"]
+
+
+def test_about_is_handed_on(scripted, task, out):
+    task.benchmark.write_text('{"image": "0.jpg", "question": "Who made it?", "about": "Vase", "answers": ["Ada"]}')
+    evaluate(answerer := scripted(), task, out)
+    assert [request.about for request in answerer.asked] == ["Vase"]
+
+
 def test_a_folder_with_other_settings_is_refused_and_kept(scripted, task, out):
     evaluate(scripted(), task, out, {"proposals": True})
     before = {path: path.read_bytes() for path in out.glob("*.json*")}
@@ -71,7 +87,7 @@ def test_a_folder_with_other_settings_is_refused_and_kept(scripted, task, out):
 def test_other_peoples_files_and_running_runs_are_left_alone(scripted, task, out):
     out.mkdir()
     (out / "predictions.json").write_text("mine")
-    with FileLock(out / ".lock"), pytest.raises(InputError, match="another run is writing"):
+    with exclusive(out / "rows.jsonl"), pytest.raises(InputError, match="another run is writing"):
         evaluate(scripted(), task, out)
     with pytest.raises(InputError, match="predictions.json that kvqa eval did not write"):
         evaluate(scripted(), task, out)

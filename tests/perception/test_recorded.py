@@ -84,11 +84,11 @@ def test_files_are_merged_and_may_be_gzipped(tmp_path):
     [
         ('{"image": "b.jpg", "objects": [{"score": 1}]}', "objects, record 1, name: field required"),
         ('{"image": "b.jpg", "objects": [{"name": "x", "box": [1, 2]}]}', "objects, record 1, box"),
-        ('{"image": "a.jpg", "objects": []}', "a.jpg is already on line 1"),
+        ('{"image": "a.jpg", "objects": []}', "a.jpg is already in row 1"),
         ('{"image": ', "not valid JSON"),
     ],
 )
 def test_a_bad_record_is_named(tmp_path, line, cause):
     (tmp_path / "s.jsonl").write_text('{"image": "a.jpg", "objects": []}\n' + line)
-    with pytest.raises(InputError, match=f"s.jsonl: line 2: {cause}"):
+    with pytest.raises(InputError, match=f"s.jsonl: row 2: {cause}"):
         read_scenes(tmp_path / "s.jsonl")

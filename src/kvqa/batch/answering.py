@@ -7,10 +7,12 @@ from typing import Any, NamedTuple
 
 from kvqa.answerer import Answerer, Request
 from kvqa.batch.questions import Row
+from kvqa.batch.resumable import photo_digest
 from kvqa.errors import InputError, KvqaError
 from kvqa.models.protocols import BATCH
 from kvqa.rendering.answer import Answer
 
+# Rows taken at once: enough to fill the vision model's batches, and little to redo when a worker dies.
 CHUNK = 4 * BATCH
 
 
@@ -30,13 +32,18 @@ def chunks(rows: Iterable[Row], size: int) -> Iterator[list[Row]]:
 def answer_rows(answerer: Answerer, questions: Path, rows: Iterable[Row]) -> Generator[Outcome, None, None]:
     """An outcome for each row of the file `questions`, in order."""
     for chunk in chunks(rows, CHUNK):
-        requests = [Request(questions.parent / row.image, row.question, row.choices) for row in chunk if not row.error]
+        photos = {row.image: questions.parent / row.image for row in chunk if not row.error}
+        # Hashed first, so that a photo that is replaced while it is being read is asked about again.
+        digests = {image: photo_digest(photo) for image, photo in photos.items()}
+        requests = [
+            Request(photos[row.image], row.question, row.choices, row.about or None) for row in chunk if not row.error
+        ]
         results = _results(answerer, requests)
         for row in chunk:
             if row.error:
                 yield Outcome(row, {"error": row.error})
             elif isinstance(result := next(results), Answer):
-                yield Outcome(row, result.to_dict())
+                yield Outcome(row, result.to_dict() | {"photo_digest": digests[row.image]})
             else:
                 cause = str(result) if isinstance(result, KvqaError) else repr(result)
                 message = " ".join(f"{questions}: row {row.number}: {cause}".splitlines())

@@ -7,19 +7,25 @@ import os
 import socket
 import sys
 from collections import Counter
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
+
+import torch
 
 from kvqa.answerer import Answerer
 from kvqa.batch.answering import CHUNK, Outcome, answer_rows, chunks
 from kvqa.batch.questions import Row
 from kvqa.errors import InputError, KvqaError, ModelError
 
+# A worker may die once by chance. Rows that kill two are the cause.
 _ATTEMPTS = 2
+# So that workers which finish early find more to do.
+_CHUNKS_A_WORKER = 4
 
 
 @dataclass(frozen=True)
@@ -31,6 +37,20 @@ class Cluster:
     """Cores for each worker."""
     workers: int | None = None
     """By default, as many as the cluster has room for."""
+    gpus: float | None = None
+    """GPUs for each worker. By default the workers share those that the cluster has, if PyTorch was built for them."""
+
+    def allot(self, resources: Mapping[str, float]) -> tuple[int, float, float]:
+        """The number of workers, and each one's cores and GPUs, on a cluster with these resources."""
+        cores, cards = resources.get("CPU", 0), resources.get("GPU", 0)
+        cpus, gpus = min(self.cpus, cores or self.cpus), self.gpus
+        if gpus is None:
+            usable = cards and torch.backends.cuda.is_built()
+            gpus = 1 / math.ceil((self.workers or 1) / cards) if usable else 0
+        if gpus and not cards:
+            raise InputError(f"{self.address}: this Ray cluster has no GPU; leave out --ray-gpus")
+        room = min(cores // cpus, cards * int(1 / gpus) if gpus else math.inf)
+        return self.workers or max(1, int(room)), cpus, gpus
 
     def answer_rows(
         self, make_answerer: Callable[[], Answerer], questions: Path, rows: Iterable[Row]
@@ -38,10 +58,9 @@ class Cluster:
         """An outcome for each row, in any order. The chunk of a worker that dies is done again."""
         rows = list(rows)
         with redirect_stdout(sys.stderr), _connected(self.address) as ray:
-            available = ray.cluster_resources().get("CPU", 0)
-            cpus = min(self.cpus, available or self.cpus)
-            workers = min(self.workers or max(1, int(available // cpus)), len(rows))
-            size = min(CHUNK, math.ceil(len(rows) / (4 * workers)))
+            workers, cpus, gpus = self.allot(ray.cluster_resources())
+            workers = min(workers, len(rows))
+            size = min(CHUNK, math.ceil(len(rows) / (_CHUNKS_A_WORKER * workers)))
             # As JSON, since Ray Data stores columns, and neither ids nor answers keep to one type.
             items = [{"rows": json.dumps(chunk)} for chunk in chunks(rows, size)]
             del rows
@@ -49,9 +68,10 @@ class Cluster:
             dataset = ray.data.from_items(items, override_num_blocks=len(items)).map_batches(
                 _Worker,
                 fn_constructor_args=(make_answerer, questions, Path.cwd(), cpus, unfinished),
-                batch_size=None,
+                batch_size=1,  # a chunk; Ray Data gives no GPU without a batch size
                 compute=ray.data.ActorPoolStrategy(min_size=1, max_size=workers, initial_size=workers),
                 num_cpus=cpus,
+                num_gpus=gpus,
             )
             try:
                 for batch in dataset.iter_batches(batch_size=None, prefetch_batches=0):
@@ -155,6 +175,11 @@ def _connected(address: str) -> Iterator[Any]:
     options: dict[str, Any] = {"include_dashboard": False} if address == "local" else {}
     # Ray starts its dashboard process even with the dashboard and the statistics off, and all that the process then
     # does is ask the cloud providers' metadata services where it is running. No setting prevents that.
+    # The name is private, so pyproject.toml allows only the versions of Ray that were tested.
+    if not hasattr(import_module("ray._private.node").Node, "start_api_server"):
+        raise InputError(
+            f'kvqa does not work with Ray {ray.__version__}: pip install ".[ray]" in the project\'s folder'
+        )
     with patch("ray._private.node.Node.start_api_server"):
         try:
             ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **options)

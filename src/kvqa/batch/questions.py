@@ -1,4 +1,4 @@
-"""A questions file: JSON Lines or a table, with `image`, `question`, and optionally `id` and `choices`."""
+"""A questions file: JSON Lines or a table, with `image`, `question`, and optionally `id`, `choices` and `about`."""
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path, PureWindowsPath
@@ -16,6 +16,7 @@ class Row(NamedTuple):
     image: str
     question: str
     choices: tuple[str, ...] = ()
+    about: str = ""
     error: str | None = None
 
 
@@ -35,11 +36,12 @@ def read_rows(path: Path) -> Iterator[Row]:
 
 def parse_row(record: Mapping[str, Any], number: int, where: str) -> Row:
     """The question in a record with casefolded keys. Without an id, it goes by its row's number."""
-    _, image, question = (text_of(record.get(field), f"{where}: {field}") for field in ("id", "image", "question"))
+    fields = ("id", "image", "question", "about")
+    _, image, question, about = (text_of(record.get(field), f"{where}: {field}") for field in fields)
     if not (image and question):
         raise InputError(f"{where}: has no {'question' if image else 'image'}")
     choices = texts_of(record.get("choices"), f"{where}: choices")
-    return Row(number, _id(record, number), PureWindowsPath(image).as_posix(), question, choices)
+    return Row(number, _id(record, number), PureWindowsPath(image).as_posix(), question, choices, about)
 
 
 def text_of(value: Any, where: str) -> str:
@@ -62,4 +64,4 @@ def _id(record: Mapping[str, Any], number: int) -> str | int:
     value = record.get("id")
     if isinstance(value, int):
         return value
-    return number if value is None else str(value).strip() or number
+    return number if value is None or isinstance(value, list | dict) else str(value).strip() or number

@@ -1,28 +1,27 @@
 """One run over a questions file."""
 
-import os
-import sys
+import logging
 from array import array
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-from tqdm import tqdm
-from xxhash import xxh3_64_hexdigest
-
 from kvqa.answerer import Answerer
 from kvqa.batch.answering import Outcome, answer_rows
-from kvqa.batch.answers import AnswersFile, key_of
+from kvqa.batch.answers import EarlierAnswers, key_of, line_for
 from kvqa.batch.cluster import Cluster
 from kvqa.batch.questions import Row, read_rows
+from kvqa.batch.resumable import ResumableRun, exclusive
 from kvqa.errors import InputError, ModelError
-from kvqa.home import check_output, home
+from kvqa.home import check_output
 
+log = logging.getLogger(__name__)
+
+# Enough to tell a server that is down from a few rows that upset it.
 MOST_BREAKDOWNS_IN_A_ROW = 10
+# The rest are only in the answers file, so that they do not flood the terminal.
 _ERRORS_SHOWN = 10
 
 
@@ -50,46 +49,41 @@ def run_batch(
     answerer = make_answerer()
     photos = (questions.parent / row.image for row in read_rows(questions) if row.image)
     check_output(out, [questions], photos, answerer.files())
-    out = out.resolve()
-    with _exclusive(out):
-        answers = AnswersFile(out, order, answerer.fingerprint)
-        out.parent.mkdir(parents=True, exist_ok=True)
-        if out.exists() and overwrite:
+    fingerprint = answerer.fingerprint
+    with exclusive(out):
+        run = ResumableRun(out, order)
+        if overwrite and out.exists():
             out.write_bytes(b"")
-        elif out.exists():
-            answers.resume()
-        waiting = Counter(key for key in order if key not in answers)
-        summary = Summary(kept=len(order) - waiting.total())
-        if not waiting:
+        run.resume(earlier := EarlierAnswers(out, questions, order, fingerprint))
+        summary = Summary(kept=len(order) - run.waiting.total())
+        if not run.waiting:
             return summary
         answer = partial(cluster.answer_rows, make_answerer) if cluster else partial(answer_rows, answerer)
-        with closing(answer(questions, _once_each(read_rows(questions), set(waiting)))) as outcomes:
-            _record(outcomes, answers, waiting, summary)
-        if waiting:
+        with closing(answer(questions, _once_each(read_rows(questions), set(run.waiting)))) as outcomes:
+            _record(outcomes, run, fingerprint, earlier.failed, summary)
+        if run.waiting:
             raise InputError(f"{questions}: changed during the run; run the command again to go on")
-        answers.put_in_order()
     return summary
 
 
-def _record(outcomes: Iterable[Outcome], answers: AnswersFile, waiting: Counter[int], summary: Summary) -> None:
-    progress = tqdm(total=summary.kept + waiting.total(), initial=summary.kept, unit="row", disable=None, leave=False)
+def _record(
+    outcomes: Iterable[Outcome], run: ResumableRun, fingerprint: str, failed_before: Collection[int], summary: Summary
+) -> None:
     breakdowns = 0
-    with progress, answers.appending() as file:
+    with run.recording() as record:
         for row, fields, breakdown in outcomes:
             key = key_of(row)
-            if not (copies := waiting.pop(key, 0)):
+            if not (copies := record(key, line_for(row, fields, fingerprint))):
                 continue
-            answers.add(file, row, fields)
-            progress.update(copies)
             if "error" not in fields:
                 summary.answered += copies
                 breakdowns = 0
                 continue
             if summary.failed < _ERRORS_SHOWN:
-                progress.write(fields["error"], file=sys.stderr)
+                log.warning(fields["error"])
             summary.failed += copies
             # Rows that failed last time do not count, or a run of hopeless ones would block the file for good.
-            breakdowns += breakdown and key not in answers.failed_before
+            breakdowns += breakdown and key not in failed_before
             if breakdowns >= MOST_BREAKDOWNS_IN_A_ROW:
                 raise ModelError(f"stopped after {breakdowns} failures in a row; run again to go on: {fields['error']}")
 
@@ -112,15 +106,3 @@ def _once_each(rows: Iterable[Row], keys: set[int]) -> Iterator[Row]:
         if (key := key_of(row)) in keys:
             keys.remove(key)
             yield row
-
-
-@contextmanager
-def _exclusive(out: Path) -> Iterator[None]:
-    lock = home() / "locks" / xxh3_64_hexdigest(os.fsencode(out))
-    lock.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        held = FileLock(lock).acquire(blocking=False)
-    except Timeout:
-        raise InputError(f"{out}: another kvqa batch is writing this file") from None
-    with held:
-        yield

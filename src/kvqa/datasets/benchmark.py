@@ -30,6 +30,8 @@ class Question:
     """False where the metric leaves the question out: it has no labels, or A-OKVQA marks it difficult."""
     entity: str = ""
     """The user's entity that the photo shows."""
+    about: str = ""
+    """The user's entity that the answerer is told is meant."""
     facts: tuple[Triple, ...] = ()
     """The gold evidence."""
     fact_ids: tuple[str, ...] = ()

@@ -14,7 +14,8 @@ from kvqa.errors import InputError
 from kvqa.graphs.facts import Fact
 from kvqa.graphs.scene import Triple
 from kvqa.perception.recorded import image_key
-from kvqa.validation import read_json, read_text
+from kvqa.tabular.text import open_text
+from kvqa.validation import read_json
 
 _SPLITS = {f"{part}{n}": f"{part}_list_{n}.txt" for part in ("train", "test") for n in range(5)}
 _QUESTIONS = "all_qs_dict_release.json"
@@ -91,7 +92,7 @@ class Fvqa:
         path = find_file(self._data, _SPLITS[split]) or (
             beside if beside.is_file() else require_file(self._data, f"Name_Lists/{_SPLITS[split]}")
         )
-        names = [line.strip() for line in read_text(path).splitlines()]
+        names = [line.strip() for line in open_text(path)]
         for number, name in enumerate(names, start=1):
             if name and name not in known:
                 raise InputError(f"{path}: line {number}: no question in {questions} is on {name}")

@@ -10,14 +10,14 @@ from kvqa.graphs.facts import Fact
 from kvqa.text.words import ARTICLES
 
 _IGNORED = ARTICLES | {"ca"}
-# A number keeps its sign and its decimal mark: 1.5 is neither 15 nor -1.5.
-_WORD = re.compile(r"(?:(?<!\w)-)?\d+(?:[.,]\d+)*|[^\W\d_]+")
+# A number keeps its sign and its decimal mark: 1.5 is neither 15 nor -1.5. So do the marks that end B+, B- and C#.
+_WORD = re.compile(r"(?:(?:(?<!\w)-)?\d+(?:[.,]\d+)*|[^\W\d_]+)(?:[+#-]++(?!\w))?")
 
 
 @lru_cache(maxsize=1 << 17)
 def plain_words(text: str) -> tuple[str, ...]:
     """The words that count. A text of nothing else, like the grade "A" or the mark "+", is kept."""
-    letters = unicodedata.normalize("NFKD", text.casefold())
+    letters = unicodedata.normalize("NFKD", text.casefold().replace("−", "-"))
     bare = "".join(letter for letter in letters if not unicodedata.combining(letter) and letter not in "'’")
     words = [re.sub(r",(?!\d{3}(?!\d))", ".", word).replace(",", "") for word in _WORD.findall(bare)]
     return tuple([word for word in words if word not in _IGNORED] or words or bare.split())

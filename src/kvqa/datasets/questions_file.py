@@ -14,7 +14,8 @@ from kvqa.errors import InputError
 from kvqa.graphs.scene import Triple
 from kvqa.perception.recorded import image_key
 from kvqa.tabular.files import read_records
-from kvqa.validation import parse_json, read_json, read_json_lines, validate
+from kvqa.tabular.json_records import json_records
+from kvqa.validation import parse_json, read_json, validate
 
 
 class _Predicted(BaseModel):
@@ -35,7 +36,7 @@ class _Predicted(BaseModel):
 
 
 class QuestionsFile:
-    """Fields: image, question, answers, and optionally id, choices, kind, entity and facts. It has no splits."""
+    """Fields: image, question, answers, and optionally id, choices, about, kind, entity and facts. No splits."""
 
     default_split = "all"
 
@@ -67,7 +68,7 @@ class QuestionsFile:
         """Reads `kvqa batch`'s output too, where a failed row scores zero."""
         path = submission.path
         if path.suffix.lower() == ".jsonl":
-            records = [record for _, record in read_json_lines(path, _Predicted)]
+            records = [validate(record, _Predicted, f"{path}: row {line}") for line, record in json_records(path)]
         else:
             records = read_json(path, list[_Predicted])
         predicted, questions = by_question(records, path), {question.id: question for question in self.questions()}
@@ -102,5 +103,6 @@ def _question(record: Mapping[str, Any], number: int, where: str, folder: Path) 
         references=answers,
         scored=labels is not None,
         entity=text_of(record.get("entity"), f"{where}: entity"),
+        about=row.about,
         facts=validate(facts, tuple[Triple, ...], f"{where}: facts"),
     )

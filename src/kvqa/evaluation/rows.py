@@ -9,6 +9,7 @@ from kvqa.graphs.facts import Fact
 from kvqa.graphs.scene import SceneGraph, Triple
 from kvqa.rendering.answer import Answer
 
+# Under the soft metrics, an answer reaches this when two of the ten people asked gave it.
 _RIGHT_FROM = 0.5
 
 
@@ -18,6 +19,7 @@ class Row:
     question: str
     image: str
     photo: str | None
+    photo_digest: str | None = None
     kind: str
     accepted: dict[str, float]
     gold_facts: tuple[Triple, ...]
@@ -47,7 +49,7 @@ class Row:
         return Prediction(self.answer, others, self.evidence)
 
 
-def score_answer(benchmark: Benchmark, question: Question, answer: Answer, seconds: float) -> Row:
+def score_answer(benchmark: Benchmark, question: Question, answer: Answer, digest: str | None, seconds: float) -> Row:
     # Declining is always open to the reasoner.
     possible = {None, answer.answer, *answer.considered, *(candidate.answer for candidate in answer.candidates)}
     return Row(
@@ -55,6 +57,7 @@ def score_answer(benchmark: Benchmark, question: Question, answer: Answer, secon
         question=question.text,
         image=question.image,
         photo=str(question.photo.absolute()) if question.photo else None,
+        photo_digest=digest,
         kind=question.kind,
         accepted=dict(question.answers),
         gold_facts=question.facts,

@@ -1,23 +1,36 @@
 """Asking a benchmark's questions and saving the results."""
 
 import hashlib
+import logging
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from tqdm import tqdm
-
 from kvqa.answerer import Answerer, Request
+from kvqa.batch.resumable import ResumableRun, exclusive, photo_digest
 from kvqa.datasets import Benchmark, Question, Submission, open_benchmark
 from kvqa.errors import InputError, KvqaError
-from kvqa.evaluation.folder import COVERAGE, FILES, PREDICTIONS, SUMMARY, Coverage, Run, resume, write_json
+from kvqa.evaluation.folder import (
+    COVERAGE,
+    FILES,
+    PREDICTIONS,
+    ROWS,
+    SUMMARY,
+    Coverage,
+    Run,
+    prepare,
+    read_run,
+    write_json,
+)
 from kvqa.evaluation.rows import Row, score_answer
 from kvqa.evaluation.summary import summarise
 from kvqa.graphs.scene import SceneGraph
 from kvqa.home import check_output
 from kvqa.perception.recorded import read_scenes
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -51,22 +64,23 @@ def evaluate(answerer: Answerer, task: Task, out: Path, settings: Mapping[str, A
         photos = (question.photo for question in questions if question.photo)
         check_output(out / name, [task.benchmark, *task.scenes], photos, answerer.files())
 
-    with resume(out, saved, coverage, {question.id for question in selected}) as (rows, save):
+    with exclusive(out / ROWS):
+        prepare(out, saved, coverage)
+        run = ResumableRun(out / ROWS, [hash(question.id) for question in selected])
+        read = {question.id: None if scenes else question.photo for question in selected}
+        run.resume(lambda row, _: (hash(row["id"]), read.get(row["id"])))
         # Questions on one photo go together, so that they share the work on it.
-        pending = sorted((question for question in selected if question.id not in rows), key=lambda q: q.image)
-        results = _ask(answerer, benchmark, pending, scenes, task.choices)
+        pending = sorted((question for question in selected if hash(question.id) in run.waiting), key=lambda q: q.image)
+        log.info(f"{benchmark.name}: asking {len(pending):,} of {len(selected):,} questions")
         failed = {}
-        with tqdm(desc=benchmark.name, total=len(selected), initial=len(rows), unit="question", mininterval=1) as bar:
-            for question, result in results:
-                if isinstance(result, Row):
-                    save(result)
-                else:
+        with run.recording() as record:
+            for question, result in _ask(answerer, benchmark, pending, scenes, task.choices):
+                if isinstance(result, InputError):
                     failed[question.id] = str(result)
-                bar.update()
-        if not rows:
+                record(hash(question.id), asdict(result) if isinstance(result, Row) else None)
+        if len(failed) == len(selected):
             raise InputError(f"no question could be answered: {next(iter(failed.values()))}")
-        ordered = [rows[question.id] for question in selected if question.id in rows]
-        return _finish(Run(out, saved, replace(coverage, failed=failed), ordered), benchmark, split)
+        return _finish(replace(read_run(out), coverage=replace(coverage, failed=failed)), benchmark, split)
 
 
 def _select(
@@ -119,19 +133,22 @@ def _ask(
     """A question's own fault is its result. Any other, like a model that is out of reach, stops the run."""
     if not questions:
         return
-    requests = (
-        Request(scenes[q.image] if scenes else q.photo or q.image, q.text, q.choices if choices else ())
-        for q in questions
-    )
+    digests: dict[str, str | None] = {}
+
+    def request(question: Question) -> Request:
+        digests[question.id] = photo_digest(question.photo) if question.photo and not scenes else None
+        photo = scenes[question.image] if scenes else question.photo or question.image
+        return Request(photo, question.text, question.choices if choices else (), question.about or None)
+
     started = time.perf_counter()
-    for question, result in zip(questions, answerer.ask_many(requests), strict=True):
+    for question, result in zip(questions, answerer.ask_many(map(request, questions)), strict=True):
         seconds = time.perf_counter() - started
         if isinstance(result, InputError):
             yield question, result
         elif isinstance(result, KvqaError):
             raise result
         else:
-            yield question, score_answer(benchmark, question, result, seconds)
+            yield question, score_answer(benchmark, question, result, digests[question.id], seconds)
         started = time.perf_counter()
 
 

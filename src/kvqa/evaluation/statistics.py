@@ -4,7 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+# Enough for an interval's ends to be steady to about a tenth of a point.
 _RESAMPLES = 2000
+# The usual number, so that the figure can be set beside others.
 _BINS = 10
 
 

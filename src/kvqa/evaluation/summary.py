@@ -20,6 +20,7 @@ def summarise(run: Run) -> dict[str, Any]:
         **{key: run.settings[key] for key in ("benchmark", "split", "choices")},
         "input": "recorded scenes" if run.settings["scenes"] else "photos",
         **_accuracy(rows),
+        "wrong": percent([row.answer is not None and not row.right for row in rows]),
         "by_kind": {kind or "(none)": _accuracy([r for r in rows if r.kind == kind]) for kind in kinds if any(kinds)},
         "calibration_error": percent([calibration_error(confidences, scores)] if rows else []),
         "confident_half": percent([confident_half(confidences, scores)] if rows else []),

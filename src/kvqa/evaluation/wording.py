@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 _FIGURES = {
+    "wrong": "Wrong answers",
     "ceiling": "Candidate ceiling",
     "top3": "Top-3 accuracy",
     "fact_recall_at_1": "Supporting fact cited first",

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from kvqa.errors import InputError
 from kvqa.graphs.scene import SceneGraph, Triple
-from kvqa.validation import read_json_lines
+from kvqa.tabular.json_records import json_records
+from kvqa.validation import validate
 
 _COCO_NAME = re.compile(r"(?:.*[/\\])?(?:COCO_[a-z]+\d{4}_)?(0{6}\d{6})(?:\.jpe?g)?|(\d{1,12})", re.I | re.A)
 
@@ -86,10 +87,11 @@ def read_scenes(*paths: str | os.PathLike) -> Mapping[str, SceneGraph]:
     recordings: dict[str, Recording] = {}
     for path in map(Path, paths):
         lines: dict[str, int] = {}
-        for number, recording in read_json_lines(path, Recording):
+        for number, record in json_records(path):
+            recording = validate(record, Recording, f"{path}: row {number}")
             key = image_key(recording.image)
             if lines.setdefault(key, number) != number:
-                raise InputError(f"{path}: line {number}: {recording.image} is already on line {lines[key]}")
+                raise InputError(f"{path}: row {number}: {recording.image} is already in row {lines[key]}")
             recordings.setdefault(key, recording)
         if not lines:
             raise InputError(f"{path}: holds no scenes")
