@@ -80,9 +80,8 @@ class _Schema:
             link = domain.headings.get(referring.get(title, ""))
             through = "" if own else Heading.way(title, link.header if link and reach == Reach.REFERRED else "")
             self._tables[title] = reach, through
-            if reach != Reach.REFERRED:
-                self._keys[title] = title
-                domain.headings[title] = Heading(title, Content.ROWS, "rows", reach)
+            self._keys[title] = title
+            domain.headings[title] = Heading(title, Content.ROWS, "rows", reach)
             for place, cell in enumerate(cells.split("; ")):
                 named, _, sample = cell.partition("=")
                 header, _, other = named.partition(">")
@@ -94,7 +93,7 @@ class _Schema:
                 elif reach == Reach.ENTRIES and other == next(iter(self._tables)):
                     self._keys[key] = title
                 else:
-                    self._keys |= {key: key} | ({header: key} if own else {})
+                    self._keys = {key: key, header: key} | self._keys
                     domain.headings[key] = Heading(header, content_of(sample), sample, reach, through)
 
     def wording(self, line: str) -> Wording:
@@ -108,7 +107,7 @@ class _Schema:
         comparator = Comparator[how.upper()] if condition.strip() else None
         tested = self._key(column, comparator) if comparator is not None else ""
         if operation == Operation.TEST:
-            target, tested = self._keys[tested] if not tested.startswith("?") else tested, ""
+            target, tested = tested or self._key(target, Comparator.YES), ""
         elif target or operation not in (Operation.NAME, Operation.NOTE):
             target = self._key(target, None)
         negated = False if operation == Operation.CELL else None
