@@ -64,6 +64,7 @@ MAIL = Answer(
 DECLINED = replace(
     MAIL,
     question="Who designed this?",
+    steps=(Step("query", "the Designer of Espresso Cup No. 4", "", "", (), ()),),
     answer=None,
     reason="The table gives no Designer for Espresso Cup No. 4.",
     candidates=(),

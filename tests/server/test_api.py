@@ -1,5 +1,6 @@
 import io
 import json
+import mimetypes
 import socket
 import subprocess
 import sys
@@ -14,7 +15,7 @@ import pytest
 from kvqa.errors import InputError
 from kvqa.server import guards
 from kvqa.server.listening import bind, token_for
-from kvqa.server.menu import Menu
+from kvqa.server.offers import Offers
 
 from ..stand_ins import MAIL, StandIn
 
@@ -64,12 +65,30 @@ def test_the_reply_is_the_answers_own_json(serve, ask):
 
 
 def test_choices_knowledge_and_reasoner_reach_the_answerer(serve, ask):
-    client = serve(StandIn, Menu.of(["/srv/a/shop.csv", "/srv/b/shop.csv"], "/srv/weights"))
+    client = serve(StandIn, Offers.of(["/srv/a/shop.csv", "/srv/b/shop.csv"], "/srv/weights"))
     options = client.get("/v1/options")
     assert options.json()["knowledge"]["offered"] == ["shop.csv", "shop.csv (2)", "starter"]
     assert "/srv" not in options.text
     reply = ask(client, choices=["a, b", "c"], knowledge=["shop.csv (2)", "starter"], reasoner="nsm")
     assert reply.json()["answer"] == "256x170 What? nsm /srv/b/shop.csv starter a, b c"
+
+
+def test_about_reaches_the_answerer(serve, ask):
+    client = serve()
+    assert ask(client, about="LT-0042").json()["answer"] == "256x170 What? mail starter about LT-0042"
+    assert ask(client, about=" ").json()["answer"] == "256x170 What? mail starter"
+    assert "about: past the limit" in ask(client, about="a" * 2001).json()["error"]
+
+
+def test_the_pages_files_have_their_types_whatever_the_system_says(serve, monkeypatch):
+    mimetypes.init()
+    for suffix in (".js", ".css", ".html"):
+        monkeypatch.setitem(mimetypes.types_map, suffix, "text/plain")
+    assert mimetypes.guess_type("page.js")[0] == "text/plain"
+    client = serve()
+    types = [client.get(path).headers["Content-Type"] for path in ("/", "/static/page.js", "/static/palette.css")]
+    assert [kind.partition(";")[0] for kind in types] == ["text/html", "text/javascript", "text/css"]
+    assert client.get("/static/other.js").status_code == 404
 
 
 def test_no_path_that_a_request_names_is_opened(serve, ask, photo, cases):

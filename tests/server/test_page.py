@@ -107,6 +107,23 @@ def test_a_photo_can_be_dropped_or_pasted(serve, visit, photo, kind):
     expect(page.locator("#result h2")).to_have_text("256x170 Why? xnm starter")
 
 
+def test_the_reading_is_shown_and_the_thing_can_be_named_until_the_photo_changes(serve, visit, photo):
+    page = visit(serve())
+    about = page.get_by_label("Which of your things is it?")
+    expect(about).to_be_hidden()
+    upload(page, "cups.csv", "head,relation,tail\ncup,holds,tea\n")
+    put(page, "declined", photo)
+    expect(page.locator(".kvqa-reading")).to_contain_text("the Designer of Espresso Cup No. 4")
+    expect(page.get_by_text("Reasoning steps")).to_have_count(0)
+    assert about.evaluate("field => [...field.list.options].map(option => option.value)")[1] == "Cappuccino Cup No. 7"
+    assert violations(page) == []
+    about.fill("Cappuccino Cup No. 7")
+    put(page, "Why?")
+    expect(page.locator("#result h2")).to_have_text("256x170 Why? mail about Cappuccino Cup No. 7")
+    put(page, "How?", photo)
+    expect(page.locator("#result h2")).to_have_text("256x170 How? mail")
+
+
 def test_markup_in_a_question_a_cell_or_a_file_name_stays_text(serve, visit, photo):
     page = visit(serve())
     name = "<img src=x onerror=document.title=1>"

@@ -15,13 +15,16 @@ from kvqa.errors import InputError
 from kvqa.perception.photos import load_photo
 from kvqa.rendering.answer import Answer
 from kvqa.rendering.drawing import render_answer
-from kvqa.server.desk import Desk
 from kvqa.server.guards import Json
-from kvqa.server.menu import Menu
-from kvqa.server.uploads import MAX_TABLE_BYTES, TABLE_TYPES, Table, file_name
+from kvqa.server.offers import Offers
+from kvqa.server.uploads import MAX_TABLE_BYTES, TABLE_TYPES, UploadedTable, file_name
+from kvqa.server.worker import Worker
 
+# Room for every choice and some hundred names of knowledge.
 _MOST_FIELDS = 128
+# nginx's status for a client that closed its connection. Only the log sees it.
 _CLIENT_LEFT = 499
+_ABOUT = "The name or code of the thing that is meant, whatever the photo shows"
 
 
 @dataclass
@@ -30,15 +33,15 @@ class Refusal:
 
 
 @dataclass
-class Offer:
+class Names:
     offered: list[str]
     default: list[str]
 
 
 @dataclass
 class Options:
-    knowledge: Offer
-    reasoner: Offer
+    knowledge: Names
+    reasoner: Names
     table_types: list[str]
 
 
@@ -46,7 +49,7 @@ def _refusals(causes: dict[int, str]) -> dict[int | str, dict[str, Any]]:
     return {status: {"model": Refusal, "description": cause} for status, cause in causes.items()}
 
 
-_AT_THE_GATE = {401: "The token is missing or wrong", 403: "From another site's page, or for another host"}
+_OF_ACCESS = {401: "The token is missing or wrong", 403: "From another site's page, or for another host"}
 _OF_A_QUESTION = {
     400: "The form is malformed",
     408: "The upload was too slow",
@@ -81,42 +84,52 @@ class _BoundedForm(APIRoute):
         return bounded
 
 
-def api(desk: Desk, menu: Menu) -> APIRouter:
-    # The gate checks the token; this only describes it.
+def api(worker: Worker, offers: Offers) -> APIRouter:
+    # `AccessControl` checks the token; this only describes it.
     described = Depends(HTTPBearer(auto_error=False, description="Needed where the server was started with a token"))
     router = APIRouter(prefix="/v1", route_class=_BoundedForm, dependencies=[described])
 
-    @router.get("/options", responses=_refusals(_AT_THE_GATE))
+    @router.get("/options", responses=_refusals(_OF_ACCESS))
     async def options() -> Options:
         """The knowledge and the reasoners that a question may name."""
-        offers = (Offer(list(choice.offered), list(choice.default)) for choice in (menu.knowledge, menu.reasoner))
-        return Options(next(offers), next(offers), list(TABLE_TYPES))
+        knowledge, reasoner = (
+            Names(list(one.offered), list(one.default)) for one in (offers.knowledge, offers.reasoner)
+        )
+        return Options(knowledge, reasoner, list(TABLE_TYPES))
 
-    @router.post("/ask", response_model=Answer, responses=_refusals(_AT_THE_GATE | _OF_A_QUESTION))
+    @router.post("/ask", response_model=Answer, responses=_refusals(_OF_ACCESS | _OF_A_QUESTION))
     async def ask(
         request: Request,
         image: Annotated[UploadFile, File(description="The photo itself, never a path or a URL")],
         question: Annotated[str, Form(min_length=1, max_length=MAX_QUESTION_LENGTH)],
         choices: Annotated[list[str], Form(default_factory=list, description="Answers to choose from, one a field")],
         knowledge: Annotated[list[str], Form(default_factory=list, description="Names from /v1/options, one a field")],
+        about: Annotated[str, Form(max_length=MAX_QUESTION_LENGTH, description=_ABOUT)] = "",
         reasoner: Annotated[str, Form(description="A name from /v1/options")] = "",
         table: Annotated[UploadFile | None, File(description="Your own facts, used with the knowledge named")] = None,
         html: Annotated[bool, Query(description="Add `html`, a drawing of the answer")] = False,
     ) -> Response:
         """Answer a question about a photo. With neither `knowledge` nor `table`, the server's own knowledge is used."""
         upload = table if table and (table.filename or table.size) else None
-        labels = tuple(filter(None, knowledge)) or (() if upload else menu.knowledge.default)
-        sources = menu.knowledge.sources(labels, "knowledge")
-        (method,) = menu.reasoner.sources([reasoner] if reasoner else menu.reasoner.default, "reasoner")
-        usual = (labels, reasoner or menu.reasoner.default[0]) == (menu.knowledge.default, menu.reasoner.default[0])
+        labels = tuple(filter(None, knowledge)) or (() if upload else offers.knowledge.default)
+        sources = offers.knowledge.sources(labels, "knowledge")
+        (method,) = offers.reasoner.sources([reasoner] if reasoner else offers.reasoner.default, "reasoner")
+        usual = (labels, reasoner or offers.reasoner.default[0]) == (
+            offers.knowledge.default,
+            offers.reasoner.default[0],
+        )
 
         def work() -> Json:
             photo = load_photo(image.file.read(), file_name(image.filename, "the photo"))
-            own = Table(file_name(upload.filename, "table"), upload.file.read(MAX_TABLE_BYTES + 1)) if upload else None
-            answerer = desk.default if usual and not own else desk.answerer(sources, method, own)
-            answer = answerer.ask(photo, question, tuple(filter(None, choices)))
+            own = (
+                UploadedTable(file_name(upload.filename, "table"), upload.file.read(MAX_TABLE_BYTES + 1))
+                if upload
+                else None
+            )
+            answerer = worker.default if usual and not own else worker.answerer(sources, method, own)
+            answer = answerer.ask(photo, question, tuple(filter(None, choices)), about.strip() or None)
             return Json(answer.to_dict() | ({"html": render_answer(answer)} if html else {}))
 
-        return await desk.run(work, request.is_disconnected) or Response(status_code=_CLIENT_LEFT)
+        return await worker.run(work, request.is_disconnected) or Response(status_code=_CLIENT_LEFT)
 
     return router

@@ -14,7 +14,7 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from kvqa.perception.photos import MAX_BYTES
-from kvqa.server.desk import Desk
+from kvqa.server.worker import Worker
 
 MAX_BODY_BYTES = MAX_BYTES + 65_536
 """The largest photo, and room for the text fields."""
@@ -50,7 +50,7 @@ def is_loopback(host: str) -> bool:
         return host == "localhost"
 
 
-class Gate:
+class AccessControl:
     """With a token, the API needs it. Without one, only this machine's programs and the server's own page get in."""
 
     def __init__(self, app: ASGIApp, token: str | None) -> None:
@@ -89,9 +89,9 @@ class Gate:
 class Admission:
     """Holds a place in the queue for each POST, and ends an upload that is too large or too slow."""
 
-    def __init__(self, app: ASGIApp, desk: Desk) -> None:
+    def __init__(self, app: ASGIApp, worker: Worker) -> None:
         self._app = app
-        self._desk = desk
+        self._worker = worker
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope.get("method") != "POST":
@@ -100,15 +100,17 @@ class Admission:
         if int(headers.get("content-length", 0)) > MAX_BODY_BYTES:
             return await refusal(_too_large())(scope, receive, send)
         receive = _limited(receive)
-        if self._desk.taken < self._desk.places:
-            with self._desk.place():
+        if self._worker.queued < self._worker.capacity:
+            with self._worker.place():
                 return await self._app(scope, receive, send)
         # A client that is still sending would see a broken connection instead of the refusal.
         if "expect" not in headers:
             with suppress(HTTPException):
                 while (await receive()).get("more_body"):
                     pass
-        busy = HTTPException(429, "the queue is full; try again shortly", {"Retry-After": str(self._desk.retry_after)})
+        busy = HTTPException(
+            429, "the queue is full; try again shortly", {"Retry-After": str(self._worker.retry_after)}
+        )
         return await refusal(busy)(scope, receive, send)
 
 

@@ -1,6 +1,7 @@
 """Putting the application on an address."""
 
 import gc
+import logging
 import secrets
 import socket
 import sys
@@ -14,7 +15,9 @@ from kvqa.errors import InputError
 from kvqa.knowledge.storage.store import Store
 from kvqa.server.app import create_app
 from kvqa.server.guards import is_loopback
-from kvqa.server.menu import Menu
+from kvqa.server.offers import Offers
+
+log = logging.getLogger(__name__)
 
 
 def serve(
@@ -35,12 +38,14 @@ def serve(
         made_up = None if token else token_for(address)
         token = token or made_up
         # A token means other people, who see only the stores that were named.
-        menu = Menu.of(knowledge, reasoner, () if token else Store.names())
-        print("Loading the models", file=sys.stderr)
-        app = create_app(make_answerer, menu, token=token, queue=queue)
+        offers = Offers.of(knowledge, reasoner, () if token else Store.names())
+        log.info("Loading the models")
+        app = create_app(make_answerer, offers, token=token, queue=queue)
         name = socket.gethostname() if address in ("0.0.0.0", "::") else f"[{address}]" if ":" in address else address
         listener.listen()
-        print(f"Serving on http://{name}:{port}/" + (f"#token={made_up}" if made_up else ""), file=sys.stderr)
+        link = f"http://{name}:{port}/" + (f"#token={made_up}" if made_up else "")
+        # Python shows a warning even where logging is not set up, and without its token the server is of no use.
+        log.log(logging.WARNING if made_up else logging.INFO, f"Serving on {link}")
         # The event loop waits this long for the interpreter after each system call while the models' thread runs.
         sys.setswitchinterval(0.0005)
         # A full collection would walk all of PyTorch's objects, and hold the interpreter for a fifth of a second.

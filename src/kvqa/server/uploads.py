@@ -26,7 +26,7 @@ def file_name(sent: str | None, otherwise: str) -> str:
 
 
 @dataclass(frozen=True)
-class Table:
+class UploadedTable:
     name: str
     content: bytes
 

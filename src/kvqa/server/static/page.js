@@ -101,6 +101,7 @@ async function ask() {
     if (!state.optionsLoaded) await loadOptions();
     const body = new FormData();
     body.append("question", question);
+    if (!element("about-field").hidden) body.append("about", element("about").value);
     body.append("reasoner", element("reasoner").value);
     for (const name of chosenKnowledge()) body.append("knowledge", name);
     if (state.table) body.append("table", state.table);
@@ -118,6 +119,7 @@ async function ask() {
 function show(answer) {
   element("result").innerHTML = answer.html; // The server has escaped every user's text in it.
   element("preview").alt = answer.scene.caption || "The chosen photo";
+  element("recognised").replaceChildren(...answer.recognised.map((thing) => new Option(thing.answer)));
   tell(spoken(answer), "unseen");
   if (matchMedia("(pointer: coarse)").matches) element("question").blur(); // The keyboard would hide the answer.
   else if (document.activeElement === element("question")) element("question").select();
@@ -129,6 +131,8 @@ function show(answer) {
 
 function setPhoto(file) {
   stopAsking();
+  if (state.photo) element("about").value = ""; // It named the thing in the photo before.
+  element("recognised").replaceChildren();
   state.photo = file;
   const preview = element("preview");
   URL.revokeObjectURL(preview.src);
@@ -158,6 +162,7 @@ function setTable(file) {
 function summarise() {
   const knowledge = [...(state.table ? [state.table.name] : []), ...chosenKnowledge()];
   element("chosen").textContent = `${knowledge.join(", ") || "none"} · ${element("reasoner").value}`;
+  element("about-field").hidden = knowledge.every((name) => name === "starter");
 }
 
 function take(files) {

@@ -5,19 +5,18 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kvqa.errors import InputError
-
-REASONERS = ("mail", "nsm", "xnm", "none")
+from kvqa.reasoning.registry import REASONERS
 
 
 @dataclass(frozen=True)
-class Choice:
+class Offer:
     """The `Answerer` arguments on offer by label, and the labels in use where a request names none."""
 
     offered: dict[str, str]
     default: tuple[str, ...]
 
     @classmethod
-    def of(cls, default: Sequence[str], others: Iterable[str]) -> "Choice":
+    def of(cls, default: Sequence[str], others: Iterable[str]) -> "Offer":
         labels: dict[str, str] = {}
         for source in dict.fromkeys([*default, *others]):
             name = label = Path(source).name or source
@@ -36,11 +35,13 @@ class Choice:
 
 
 @dataclass(frozen=True)
-class Menu:
-    knowledge: Choice
-    reasoner: Choice
+class Offers:
+    knowledge: Offer
+    reasoner: Offer
 
     @classmethod
-    def of(cls, knowledge: Sequence[str] = ("starter",), reasoner: str = "mail", stores: Iterable[str] = ()) -> "Menu":
+    def of(
+        cls, knowledge: Sequence[str] = ("starter",), reasoner: str = "mail", stores: Iterable[str] = ()
+    ) -> "Offers":
         """What the server was started with, what is built in, and any further `stores`."""
-        return cls(Choice.of(knowledge, ["starter", *stores]), Choice.of([reasoner], REASONERS))
+        return cls(Offer.of(knowledge, ["starter", *stores]), Offer.of([reasoner], [*REASONERS, "none"]))
