@@ -3,15 +3,23 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TextIO, TypeVar
 
 from kvqa.errors import InputError
-from kvqa.tabular.text import open_text
+from kvqa.tabular import limits
+from kvqa.tabular.text import count_marks, encoding_notes, open_text
 
+JSON_TYPES = (".json", ".jsonl", ".ndjson", ".jsonld", ".geojson")
 _Value = TypeVar("_Value")
-_SPACE = re.compile(r"\s*")
-_NEXT_RECORD = re.compile(r"\n(?=\{)|\Z")
+_FILLED = re.compile(r"\S")
+
+
+class JsonFile(NamedTuple):
+    values: Iterator[tuple[int, Any]]
+    """Each top-level value with the line that it starts on; or, for one that cannot be parsed, its InputError."""
+    notes: list[str]
 
 
 def strict(rows: Iterable[tuple[int, _Value | InputError]]) -> Iterator[tuple[int, _Value]]:
@@ -22,36 +30,63 @@ def strict(rows: Iterable[tuple[int, _Value | InputError]]) -> Iterator[tuple[in
         yield number, value
 
 
-def json_records(path: Path, **decoding: Any) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Each object with the line that it starts on, or its place in the array. `decoding` goes to `JSONDecoder`."""
-    return strict(json_records_or_errors(path, **decoding))
+def json_records(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each object with the line that it starts on, or its place in the array."""
+    return strict(objects(read_json(path).values, path))
 
 
-def json_records_or_errors(path: Path, **decoding: Any) -> Iterator[tuple[int, dict[str, Any] | InputError]]:
-    """As `json_records`, but a bad line gives its error and the rest are read. A bad array raises."""
-    text = open_text(path).read().replace("\r\n", "\n").replace("\r", "\n")
-    decoder = json.JSONDecoder(**decoding)
-    line, previous, start = 1, 0, _SPACE.match(text).end()
-    while start < len(text):
-        line += text.count("\n", previous, start)
+def objects(values: Iterable[tuple[int, Any]], where: object) -> Iterator[tuple[int, dict[str, Any] | InputError]]:
+    """The values, or the items of an array that is the only one. What is no object gives an error."""
+    values = iter(values)
+    first = list(islice(values, 2))
+    if len(first) == 1 and isinstance(first[0][1], list):
+        first = list(enumerate(first[0][1], 1))
+    for row, value in chain(first, values):
+        is_record = isinstance(value, dict | InputError)
+        yield row, value if is_record else InputError(f"{where}: row {row}: not a JSON object")
+
+
+def read_json(path: Path, **decoding: Any) -> JsonFile:
+    """`decoding` goes to `JSONDecoder`. In JSON Lines a bad line is one value's error; a bad document raises."""
+    file, decoder = open_text(path), json.JSONDecoder(**decoding)
+    file.reconfigure(newline=None)
+    counts = count_marks(file, "{[,")
+    limits.ROWS.check(counts["{"] + counts["["] - 1, path)
+    limits.CELLS.check(counts[","], path)
+    starts = [line.strip() for line in islice(filter(str.strip, file), 2)]
+    by_line = len(starts) == 2 and (starts[0][0] + starts[0][-1] in ("{}", "[]") or starts[0][0] not in "[{")
+    by_line |= len(starts) == 2 and starts[0][0] == starts[1][0] == "{"
+    file.seek(0)
+    return JsonFile((_lines if by_line else _documents)(path, file, decoder), encoding_notes(file))
+
+
+def _lines(path: Path, file: TextIO, decoder: json.JSONDecoder) -> Iterator[tuple[int, Any]]:
+    with file:
+        for number, line in enumerate(file, 1):
+            limits.JSON_BYTES.check(len(line), path)
+            try:
+                if not line.isspace():
+                    yield number, decoder.decode(line)
+            except (ValueError, RecursionError) as error:
+                yield number, _refusal(path, number, error)
+
+
+def _documents(path: Path, file: TextIO, decoder: json.JSONDecoder) -> Iterator[tuple[int, Any]]:
+    """Usually one, but jq writes several indented objects one after another."""
+    with file:
+        text = file.read(limits.JSON_BYTES.most + 1)
+    limits.JSON_BYTES.check(len(text), path)
+    line, previous, end = 1, 0, 0
+    while filled := _FILLED.search(text, end):
+        line, previous = line + text.count("\n", previous, filled.start()), filled.start()
         try:
-            value, end = decoder.raw_decode(text, start)
+            value, end = decoder.raw_decode(text, previous)
         except (ValueError, RecursionError) as error:
-            cause = (
-                "nested too deeply"
-                if isinstance(error, RecursionError)
-                else f"not valid JSON ({getattr(error, 'msg', error)})"
-            )
-            if previous == 0 and text[start] == "[":
-                raise InputError(f"{path}: row {getattr(error, 'lineno', line)}: {cause}") from error
-            value, end = InputError(f"{path}: row {line}: {cause}"), _NEXT_RECORD.search(text, start).end()
-        following = _SPACE.match(text, end).end()
-        whole_file = isinstance(value, list) and previous == 0 and following == len(text)
-        for row, record in enumerate(value, 1) if whole_file else [(line, value)]:
-            yield (
-                row,
-                record
-                if isinstance(record, dict | InputError)
-                else InputError(f"{path}: row {row}: not a JSON object"),
-            )
-        previous, start = start, following
+            raise _refusal(path, getattr(error, "lineno", line), error) from error
+        yield line, value
+
+
+def _refusal(path: Path, line: int, error: Exception) -> InputError:
+    if isinstance(error, RecursionError):
+        return InputError(f"{path}: row {line}: {limits.JSON_DEPTH.cause}")
+    return InputError(f"{path}: row {line}: not valid JSON ({getattr(error, 'msg', error)})")

@@ -26,6 +26,17 @@ class Column:
         places = np.flatnonzero(filled) if places is None else places[filled]
         return cls(" ".join(name.split()), values.filter(filled).dictionary_encode(), places.astype(np.int32))
 
+    @classmethod
+    def of_parts(cls, name: str, values: list[pa.Array], places: list[np.ndarray]) -> "Column":
+        """From pieces whose rows may interleave."""
+        joined = np.concatenate(places)
+        order = np.argsort(joined, kind="stable")
+        return cls.of(name, pa.concat_arrays(values).take(order), joined[order])
+
+    def with_texts(self, texts: pa.Array) -> "Column":
+        """With each of its distinct texts replaced."""
+        return Column.of(self.name, texts.take(self.values.indices), self.places)
+
     def cells(self, count: int) -> pa.Array:
         """The first value in each of `count` rows, or null."""
         first = np.full(count, -1)
@@ -36,7 +47,7 @@ class Column:
 @dataclass(frozen=True)
 class Table:
     origin: str
-    """The file's name, and the sheet's in a workbook."""
+    """The file's name, and the sheet's in a workbook or the key's in a JSON object of several tables."""
     columns: list[Column]
     rows: np.ndarray
     """The number of each row."""

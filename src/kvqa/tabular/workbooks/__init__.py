@@ -1,0 +1,1 @@
+"""Workbooks as sheets of cells, each cell as the spreadsheet displays it."""

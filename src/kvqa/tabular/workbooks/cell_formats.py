@@ -1,0 +1,167 @@
+"""A workbook's numbers and dates as the spreadsheet displays them, or plainly where that cannot be done exactly."""
+
+import operator
+import re
+from datetime import datetime, timedelta
+from decimal import ROUND_HALF_UP, Context, Decimal
+from functools import lru_cache
+from math import isfinite
+
+LOCAL_DATES = dict.fromkeys((*range(27, 32), 36, *range(50, 59)), "mm-dd-yy") | dict.fromkeys(range(32, 36), "h:mm:ss")
+"""The built-in formats for dates and times whose pattern depends on the computer's language."""
+_DEFAULT_DATES = ("general", "mm-dd-yy", "m/d/yy", "m/d/yy h:mm", "yyyy-mm-dd h:mm:ss", "yyyy-mm-dd hh:mm:ss")
+"""Formats that nobody chose: the computer's own, and libraries' defaults. These dates are written in ISO order."""
+_TOKEN = re.compile(r'"[^"]*"|\\.|[_*].|\[[^\]]*\]|general|am/pm|a/p|e[+-]0+|y+|m+|d+|h+|s+|.', re.IGNORECASE)
+_DATE_FIELD = re.compile(r"y+|m+|d+|h+|s+", re.IGNORECASE)
+_ELAPSED = re.compile(r"\[(h+|m+|s+)\]", re.IGNORECASE)
+_CONDITION = re.compile(r"\[(<=|>=|<>|<|>|=) *(-?\d+\.?\d*)\]")
+_COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "=": operator.eq}
+_ENGLISH = re.compile(r"\[\$-(\w*09|F[48]00|en-\w+|x-sys\w+)\]", re.IGNORECASE)
+_NAMES = {"mmm": "%b", "mmmm": "%B", "ddd": "%a", "dddd": "%A", "am/pm": "%p"}
+_DIGITS = ("0", "#", "?")
+_ROUNDING = Context(prec=400, rounding=ROUND_HALF_UP)
+_LAST_DAY = 2_957_000
+"""Days from 1904 to the end of the year 9999, less a little."""
+
+
+@lru_cache(maxsize=65_536)
+def displayed(value: float, pattern: str, from_1904: bool = False) -> str:
+    """The text of a cell with this number and number format. Dates are numbers of days."""
+    if pattern == "General" or not isfinite(value):
+        return _plain(value)
+    if not _is_date(pattern):
+        return _number(value, pattern) or _plain(value)
+    if not 0 <= value < _LAST_DAY:
+        return _plain(value)
+    elapsed = timedelta(milliseconds=round(value * 86_400_000))
+    if any(map(_ELAPSED.fullmatch, _sections(pattern)[0])):
+        return _duration(elapsed, with_seconds="s" in pattern.lower())
+    # Excel counts a 29 February 1900, which there was not.
+    epoch = datetime(1904, 1, 1) if from_1904 else datetime(1899, 12, 31 if value < 60 else 30)
+    return _moment(epoch + elapsed, pattern) or (_iso(epoch + elapsed) if value >= 1 else _duration(elapsed, True))
+
+
+def displayed_date(value: datetime, pattern: str) -> str:
+    return _moment(value, pattern) or _iso(value)
+
+
+def _plain(value: float) -> str:
+    text = f"{value:.15g}"
+    if "e" not in text:
+        return text
+    return str(int(value)) if 1 < abs(value) < 2**53 else format(Decimal(text), "f")
+
+
+def _iso(value: datetime) -> str:
+    return value.isoformat(" ", "seconds").removesuffix(" 00:00:00")
+
+
+def _duration(elapsed: timedelta, with_seconds: bool) -> str:
+    minutes, seconds = divmod(elapsed.total_seconds(), 60)
+    shown = f"{minutes // 60:.0f}:{minutes % 60:02.0f}"
+    return f"{shown}:{seconds:06.3f}".rstrip("0").rstrip(".") if with_seconds else shown
+
+
+@lru_cache(maxsize=256)
+def _sections(pattern: str) -> list[list[str]]:
+    """A format's tokens, for positive numbers, negative ones and zero, or for each of its conditions."""
+    sections: list[list[str]] = [[]]
+    for token in _TOKEN.findall(pattern):
+        sections.append([]) if token == ";" else sections[-1].append(token)
+    return sections[:3]
+
+
+@lru_cache(maxsize=256)
+def _is_date(pattern: str) -> bool:
+    """Some programs write a unit without quotes, as in `0.0 m`; a date has digits only after its seconds."""
+    tokens = _sections(re.sub(r"(?i)(?<=s)\.0+", "", pattern))[0]
+    return any(_DATE_FIELD.fullmatch(token) or _ELAPSED.fullmatch(token) for token in tokens) and not any(
+        token.lower() in (*_DIGITS, "general") for token in tokens
+    )
+
+
+def _literal(token: str) -> str:
+    """What a token that stands for no digit shows: quoted text, an escaped character, a currency sign or padding."""
+    if token[0] == "[":
+        return token[2:-1].split("-")[0] if token[1:2] == "$" else ""
+    return {'"': token[1:-1], "\\": token[1:], "_": "", "*": "", "@": ""}.get(token[0], token)
+
+
+def _section(value: float, pattern: str) -> tuple[list[str], str]:
+    """The tokens that show this number, if any are sure to, and the sign that goes before them."""
+    sections = _sections(pattern)
+    if not _CONDITION.search(pattern):
+        place = 1 if value < 0 and len(sections) > 1 else 2 if value == 0 and len(sections) > 2 else 0
+        return sections[place], "-" if value < 0 and place == 0 else ""
+    for tokens in sections if value >= 0 else ():  # spreadsheets disagree on the sign under a condition
+        test = next(filter(None, map(_CONDITION.fullmatch, tokens)), None)
+        if _COMPARISONS.get(test[1], operator.ne)(value, float(test[2])) if test else tokens is sections[-1]:
+            return tokens, ""
+    return [], ""
+
+
+def _number(value: float, pattern: str) -> str:
+    """Empty for fractions, thousands shown as units, exponents, and a zero shown as a dash."""
+    tokens, sign = _section(value, pattern)
+    digits = [place for place, token in enumerate(tokens) if token in _DIGITS]
+    if not digits:
+        shown = "".join(_plain(abs(value)) if t.lower() == "general" else _literal(t) for t in tokens).strip()
+        return sign + shown if re.search(r"[^\W_]|[✓✔✗✘]", shown) else ""
+    start = digits[0] - (tokens[digits[0] - 1 : digits[0]] == ["."])
+    before, body, after = tokens[:start], tokens[start : digits[-1] + 1], tokens[digits[-1] + 1 :]
+    whole, fraction = (body[: body.index(".")], body[body.index(".") + 1 :]) if "." in body else (body, [])
+    grouped, places = "," in whole, len(fraction)
+    if after and after[0][:2].upper() in ("E+", "E-"):
+        return f"{value:.{places}E}" if whole == ["0"] and len(after) == 1 else ""
+    only_digits = {*fraction, *(whole if grouped else ())} <= {*_DIGITS, ","} and "," not in fraction
+    if not only_digits or "/" in body or after[:1] in ([","], ["/"]) or tokens.count("%") > 1:
+        return ""
+    number = abs(Decimal(_plain(value))) * (100 if "%" in tokens else 1)
+    rounded = _ROUNDING.quantize(number, Decimal(1).scaleb(-places))
+    units, _, decimals = format(rounded, "f").partition(".")
+    units = units.lstrip("0").zfill(whole.count("0"))
+    units = f"{int(units):,}" if units and grouped else _spread(units, [token for token in whole if token != ","])
+    decimals = decimals.rstrip("0").ljust(fraction.count("0"), "0")
+    text = units + (f".{decimals}" if decimals else "")
+    shown = "".join([*map(_literal, before), text, *map(_literal, after)]).strip()
+    if value < 0 and not (sign or re.search(r"[-−(▼]|CR|DR", shown)):  # only a colour marks it as negative
+        sign = "-"
+    return (sign if rounded else "") + shown if re.search(r"\d", text) else ""
+
+
+def _spread(units: str, tokens: list[str]) -> str:
+    """Digits laid into a pattern such as `000-0000`, from the right."""
+    left, shown = list(units), []
+    for token in reversed(tokens):
+        shown.append((left.pop() if left else "") if token in _DIGITS else _literal(token))
+    return "".join(left + shown[::-1])
+
+
+def _moment(value: datetime, pattern: str) -> str:
+    """Empty for other calendars, names in other languages, and parts of a second."""
+    if pattern.lower() in _DEFAULT_DATES or not _is_date(pattern):
+        return ""
+    tokens = _sections(pattern)[0]
+    codes = [token.lower() for token in tokens]
+    foreign = any(token.startswith("[$-") and not _ENGLISH.fullmatch(token) for token in tokens)
+    other_calendar = re.search(r"\[\$-[0-9A-Fa-f]{5,}\]", pattern) or {"g", "e", "b", "a"} & {*codes}
+    if other_calendar or {"mmmmm", "a/p", "0"} & {*codes} or (foreign and _NAMES.keys() & codes):
+        return ""
+    hour = (value.hour - 1) % 12 + 1 if "am/pm" in codes else value.hour
+    fields = [place for place, code in enumerate(codes) if _DATE_FIELD.fullmatch(code)]
+    shown = []
+    for place, code in enumerate(codes):
+        if code in _NAMES:
+            shown.append(value.strftime(_NAMES[code]))
+        elif place in fields:
+            order = fields.index(place)
+            # `m` is minutes after hours or before seconds, and else the month.
+            after_hours = order > 0 and codes[fields[order - 1]][0] == "h"
+            before_seconds = order + 1 < len(fields) and codes[fields[order + 1]][0] == "s"
+            month = value.minute if after_hours or before_seconds else value.month
+            year = value.year if len(code) > 2 else value.year % 100
+            number = {"y": year, "m": month, "d": value.day, "h": hour, "s": value.second}[code[0]]
+            shown.append(str(number).zfill(min(len(code), 2)))
+        else:
+            shown.append(_literal(tokens[place]))
+    return "".join(shown)
