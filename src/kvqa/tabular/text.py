@@ -6,8 +6,6 @@ import zlib
 from collections import Counter
 from pathlib import Path
 
-import chardet
-
 from kvqa.errors import InputError
 from kvqa.tabular import limits
 
@@ -39,6 +37,8 @@ def open_text(path: Path) -> io.TextIOWrapper:
 
 def detect_encoding(content: bytes) -> str | None:
     """The name of a codec that decodes all of it, or None if it is not text."""
+    import chardet
+
     return chardet.detect(
         content,
         max_bytes=len(content) + 1,

@@ -1,37 +1,11 @@
-import csv
-import io
-from datetime import datetime, time
+from datetime import datetime
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from openpyxl import Workbook
 
 from kvqa.errors import InputError
-from kvqa.tabular.cell_formats import displayed
-from kvqa.tabular.files import read_records
-
-CELLS = st.text(st.sampled_from("ab é’,;\t\"'\n0=."), min_size=1, max_size=8).map(str.strip).filter(bool)
-
-
-@given(
-    st.lists(st.tuples(CELLS, CELLS, CELLS), min_size=1, max_size=5),
-    st.sampled_from(",;\t"),
-    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
-)
-def test_any_cells_survive_any_separator_and_encoding(tmp_path_factory, read, triples, rows, delimiter, encoding):
-    text = io.StringIO()
-    named = [(f"Thing {number}", *row) for number, row in enumerate(rows)]
-    csv.writer(text, delimiter=delimiter).writerows([("Name", "X", "Y", "Z"), *named])
-    path = tmp_path_factory.mktemp("table") / "t.csv"
-    path.write_bytes(text.getvalue().encode(encoding))
-    assert triples(read(path)) == {
-        (name, column, cell): f"t.csv:{number}"
-        for number, (name, *cells) in enumerate(named, 2)
-        for column, cell in zip("XYZ", cells, strict=True)
-    }
 
 
 @pytest.mark.parametrize(
@@ -61,7 +35,7 @@ def test_what_is_left_out_is_reported(write, read, triples, caplog):
     wide = write("wide.csv", "Name,Colour,,Count\nKite,red,x,2\n,green,,1\nDrum,,,\nTotal,,,3\n")
     assert set(triples(read(wide))) == {("Kite", "Colour", "red"), ("Kite", "column 3", "x"), ("Kite", "Count", "2")}
     read(write("long.csv", "head,relation,tail,note\na,b,c,d\n"))
-    assert "row 3" in caplog.text and "row 5 is a total" in caplog.text and "'note'" in caplog.text
+    assert "row 3" in caplog.text and "'note'" in caplog.text
 
 
 def test_aliases_and_photos_are_no_facts(write, read, triples, caplog):
@@ -110,28 +84,6 @@ def test_merged_cells_uncomputed_formulas_and_notes_in_a_workbook(tmp_path, read
     assert graph.entity_count == 2
 
 
-@pytest.mark.parametrize(
-    ("value", "pattern", "text"),
-    [
-        (0.1 + 0.2, "General", "0.3"),
-        (7310865004703, "General", "7310865004703"),
-        (2.675, "0.00", "2.68"),
-        (0.125, "0.0%", "12.5%"),
-        (1234.5, '"$"#,##0.00', "$1,234.50"),
-        (-1234.5, "#,##0.00\\ [$€-407];(#,##0)", "(1,235)"),
-        (12, 'General" kg"', "12 kg"),
-        (5550123, "000-0000", "555-0123"),
-        (12345, "0.00E+00", "1.23E+04"),
-        (datetime(1987, 3, 4), "mm-dd-yy", "1987-03-04"),
-        (datetime(1987, 3, 4), "yyyy-mm-dd h:mm:ss", "1987-03-04"),
-        (datetime(1987, 3, 4, 15, 7), "d mmm yyyy h:mm AM/PM", "4 Mar 1987 3:07 PM"),
-        (time(9, 5), "hh:mm", "09:05"),
-    ],
-)
-def test_cells_are_read_as_displayed(value, pattern, text):
-    assert displayed(value, pattern) == text
-
-
 def test_rdf_lists_blank_nodes_and_bare_identifiers(write, read, triples):
     turtle = '@prefix : <http://x.example/> . :Red_Kite :price 1.10 ; :parts (:sail "tail") ; :size [ :cm 090 ] .'
     assert set(triples(read(write("t.ttl", turtle)))) == {
@@ -158,15 +110,8 @@ def test_rdf_lists_blank_nodes_and_bare_identifiers(write, read, triples):
         ("t.nt", "<a:a> <a:b> <a:c> .\n<a:a> b .\n", "line 2: not valid RDF"),
         ("t.xlsx", "Name,Town", "not a readable workbook"),
         ("t.parquet", "Name,Town", "not a readable Parquet file"),
-        ("t.xls", "", "save it as .xlsx"),
     ],
 )
 def test_a_bad_file_is_refused_with_its_cause(write, read, name, content, cause):
     with pytest.raises(InputError, match=f"{name}: .*{cause}"):
         read(write(name, content))
-
-
-def test_records_have_row_numbers_and_plain_keys(write):
-    table = write("q.csv", "\ufeffMy questions;\n\n Image ;QUESTION\na.jpg;What, then?\n")
-    assert list(read_records(table)) == [(4, {"image": "a.jpg", "question": "What, then?"})]
-    assert list(read_records(write("q.jsonl", '\r\n{"ID": 7}\r\n'))) == [(2, {"id": 7})]

@@ -10,7 +10,7 @@ import pyarrow as pa
 from kvqa.errors import InputError
 from kvqa.knowledge.arrays.terms import strings
 from kvqa.knowledge.graph.statements import TEXT, Statements
-from kvqa.tabular.json_records import json_records
+from kvqa.tabular.json_records import read_json
 from kvqa.text.words import answer_key
 
 _FIELDS = ("e1_label", "r", "e2_label")
@@ -18,8 +18,8 @@ _FIELDS = ("e1_label", "r", "e2_label")
 
 def read_fvqa(path: Path) -> Statements | None:
     """The facts, each cited by its id; None for any other JSON file. `a dog` and `dog` are one term."""
-    _, facts = next(json_records(path), (0, {}))
-    first = next(iter(facts.values()), None)
+    _, facts = next(read_json(path).values, (0, {}))
+    first = next(iter(facts.values()), None) if isinstance(facts, dict) else None
     if not (isinstance(first, dict) and all(field in first for field in _FIELDS)):
         return None
     labelled, written = [], []

@@ -18,8 +18,8 @@ from kvqa.tabular.notes import left_out, listed, quoted, rows_are
 from kvqa.tabular.table import TEXT, Column, Table
 
 _DITTO = pa.array(['"', "''", "〃", "”", "„", '-"-', "ditto", "Ditto"], TEXT)
-_HOLDS_SIGNS = re.compile(r"(?i)\b(units?|uom|symbol|sign|char|character|key|mark|tail|object)\b")
-"""In such a column a quote is itself the value, as for inches."""
+_HOLDS_SIGNS = re.compile(r"(?i)\b(units?|uom|symbol|sign|char|character|key|mark|head|relation|tail)\b")
+"""In such a column a quote is itself the value, as for inches. Exported triples are read back as they are."""
 _PADDED_ROWS = 8
 """This many rows of one length, with nothing past the header, show that a spreadsheet padded them."""
 _RECORD_BATCH = 1024
