@@ -39,7 +39,7 @@ def check_output(out: Path, *inputs: Iterable[str | os.PathLike[str]]) -> None:
     if not target.is_file():
         return
     places = {_identity(folder): "is in" for folder in target.parents} | {_identity(target): "is"}
-    for source in chain(*inputs, [home() / "knowledge", DATA]):
+    for source in chain(*inputs, [home() / "knowledge", home() / "models", DATA]):
         with suppress(OSError, ValueError):  # an input that is missing or misnamed cannot be overwritten
             if place := places.get(_identity(source)):
                 raise InputError(f"{out}: {place} {source}, which kvqa reads; write the output somewhere else")

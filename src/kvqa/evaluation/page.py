@@ -14,6 +14,7 @@ from kvqa.evaluation.folder import Run
 from kvqa.evaluation.rows import Row
 from kvqa.perception.photos import load_photo
 
+# Large enough to recognise, and small enough that a page of 300 stays at a few megabytes.
 _THUMBNAIL = (360, 360)
 
 

@@ -90,7 +90,7 @@ class Checkpoint:
                 described = json.loads(stored.metadata()["kvqa"])
                 sibling = stored.metadata()["prior_of"]
             files = (path, path.parents[1] / sibling / FILE) if sibling else (path,)
-            shared = load_file(files[1]) if sibling else {}
+            shared = load_file(files[-1]) if sibling else {}
             tensors = {name: t for name, t in shared.items() if name.startswith("prior.")} | load_file(path)
             if (version := described.pop("format")) not in (1, FORMAT):
                 raise InputError(f"{path}: has format {version}, and this kvqa reads {FORMAT}: upgrade kvqa")
