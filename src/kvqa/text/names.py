@@ -1,6 +1,27 @@
-"""When two spellings are the same name."""
+"""When two spellings are the same name, or the same code."""
 
+import re
 import unicodedata
+from collections.abc import Iterator
+from typing import NamedTuple
+
+_WORD = re.compile(r"(?:[^\W_]|[\u0300-\u036f])+(?:['’][^\W_]+)*|&")
+_PLAIN_WORD = re.compile(r"[a-z0-9]+")
+_ACCENT = re.compile("[\u0300-\u036f]")
+# Letters that Unicode does not split into a plain letter and an accent.
+_LETTERS = str.maketrans({"ø": "o", "æ": "ae", "œ": "oe", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "ı": "i"})
+# A point or a slash between digits counts: the accession numbers 1987.3.4 and 1987.34 differ.
+_CODE_PUNCTUATION = re.compile(r"[^\w./]|_|(?<!\d)[./]|[./](?!\d)")
+_SHAPES = str.maketrans("0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ", "9" * 10 + "A" * 26)
+_SURNAME_FIRST = re.compile(r"([^\W\d][^,\d()]{0,40}), ([^\W\d][^,\d()]{0,40}?)(?:,? ?\(.*\)|, [\d\W]+)?")
+
+
+class Word(NamedTuple):
+    """The characters `start:end` of a text, as `name_words` spells them."""
+
+    start: int
+    end: int
+    text: str
 
 
 def name_key(text: str) -> str:
@@ -9,3 +30,55 @@ def name_key(text: str) -> str:
         folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
         text = folded.replace("’", "'").replace("‘", "'")
     return " ".join(text.lower().split())
+
+
+def find_words(text: str) -> Iterator[Word]:
+    """The words of a text. A possessive's ending is no part of its word."""
+    for match in _WORD.finditer(text):
+        written = re.sub(r"['’][sS]$", "", match[0])
+        word = name_key(written).replace("'", "")
+        if not word.isascii():
+            word = _ACCENT.sub("", unicodedata.normalize("NFD", word)).translate(_LETTERS)
+        yield Word(match.start(), match.start() + len(written), "and" if word == "&" else word)
+
+
+def name_words(text: str) -> list[str]:
+    """A name's words in lower case, without accents, punctuation and possessive endings."""
+    if text.isascii() and "'" not in text and "&" not in text:
+        return _PLAIN_WORD.findall(text.lower())
+    return [word.text for word in find_words(text)]
+
+
+def word_key(word: str) -> str:
+    """What a word of a name shares with its regular plural. It need not be a word: `berry` and `berries` give `berrie`."""
+    if len(word) < 3 or word[-1] not in "sye":
+        return word
+    if word[-1] == "y":
+        return word if word[-2] in "aeou" else word[:-1] + "ie"
+    if word[-1] == "s" and len(word) > 3 and not word.endswith(("ss", "us")) and word[-2].isalpha():
+        word = word[:-1]
+    return word[:-1] if len(word) > 3 and word.endswith(("sse", "use", "xe", "che", "she", "oe")) else word
+
+
+def phrase_key(text: str) -> str:
+    """What a name shares with the ways in which a question may spell it."""
+    return " ".join(map(word_key, name_words(text))) or name_key(text)
+
+
+def forename_first(name: str) -> str | None:
+    """`Orla Vell` for `Vell, Orla` or `Vell, Orla (1880-1951)`; None for a name of another form."""
+    match = _SURNAME_FIRST.fullmatch(name) if ", " in name else None
+    return f"{match[2]} {match[1]}" if match else None
+
+
+def code_key(text: str) -> str:
+    """The form in which codes are compared: case, spacing and hyphens do not count, O is 0, and a UPC is its EAN."""
+    key = (text if text.isascii() else unicodedata.normalize("NFKC", text)).upper().replace("-", "").replace(" ", "")
+    key = (key if key.isalnum() else _CODE_PUNCTUATION.sub("", key)).replace("O", "0")
+    # Eleven digits are a UPC whose leading zero a spreadsheet has dropped.
+    return key.lstrip("0").zfill(13) if 11 <= len(key) <= 14 and key.isdigit() else key
+
+
+def code_shape(key: str) -> str:
+    """A code's key with 9 for each digit and A for each letter."""
+    return key.translate(_SHAPES)
