@@ -1,13 +1,24 @@
-"""All of the user's tables, and the ways to find a record in them."""
+"""All of the user's tables, how they join, and the ways to find a record in them."""
 
+import re
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 
-from kvqa.knowledge.records.table import Table
+from xxhash import xxh3_128_hexdigest
+
+from kvqa.knowledge.records.column import ColumnType
+from kvqa.knowledge.records.finder import Finder, Hit, records_of
+from kvqa.knowledge.records.headers import PRINTED_CODE
+from kvqa.knowledge.records.joins import Join, find_joins
+from kvqa.knowledge.records.mentions import Mention, find_mentions
+from kvqa.knowledge.records.table import Record, Table
+from kvqa.text.names import code_key, name_words
+from kvqa.text.words import ARTICLES
 
 
 class Catalogue:
-    """`taught` gives more reference photos for the things of these names."""
+    """`taught` gives more reference photos, by the name, alias or id of their thing. An empty catalogue is falsy."""
 
     def __init__(self, tables: Sequence[Table] = (), taught: Mapping[str, Sequence[Path]] | None = None) -> None:
         self.tables = tuple(tables)
@@ -15,3 +26,91 @@ class Catalogue:
 
     def __bool__(self) -> bool:
         return bool(self.tables)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes with any cell, origin or reference photo's path."""
+        photos = [table.photo_paths for table in self.tables], sorted(self._taught.items())
+        parts = [(table.source, table.fingerprint) for table in self.tables], photos
+        return xxh3_128_hexdigest(repr(parts).encode(errors="replace"))
+
+    @cached_property
+    def joins(self) -> tuple[Join, ...]:
+        return tuple(find_joins(self.tables))
+
+    @cached_property
+    def thing_tables(self) -> tuple[Table, ...]:
+        """The tables whose rows a photo can show.
+
+        A log is none, nor is a table that others merely refer to, such as their suppliers, unless it has photos,
+        printed codes or a log of its own. If that leaves no table, the next best will do.
+        """
+        references = [join for join in self.joins if not join.same_thing and join.source is not join.target]
+        referred = {join.target for join in references if not join.source.is_log}
+        logged = {j.target for j in references if j.source.is_log and j.source_column == j.source.name_column}
+        referred |= {join.target for join in references} - logged - {join.source for join in references}
+        pictured = {record.table for record in self.taught} | {t for t in self.tables if t.photo_lists is not None}
+        lists = [table for table in self.tables if not table.is_log]
+        things = {table for table in lists if table not in referred or table in logged or _has_printed_codes(table)}
+        chosen = (things | pictured) or set(lists or self.tables)
+        return tuple(table for table in self.tables if table in chosen)
+
+    @cached_property
+    def taught(self) -> dict[Record, list[Path]]:
+        """The taught photos of each record that has any."""
+        taught: dict[Record, list[Path]] = {}
+        for name, paths in self._taught.items():
+            for record in self.called(name):
+                taught.setdefault(record, []).extend(paths)
+        return taught
+
+    def photos(self, record: Record) -> list[Path]:
+        """The record's reference photos: its table's, then the taught ones."""
+        return list(dict.fromkeys([*record.table.photos(record.row), *self.taught.get(record, ())]))
+
+    def called(self, text: str) -> tuple[Record, ...]:
+        """The records with this whole name, alias or id. A name may have its forename first."""
+        return records_of(self._finder.by_name(text) or self._finder.by_code(text))
+
+    def named(self, text: str) -> tuple[Record, ...]:
+        """`called`, also after an article or in the plural; or else the records of the one name with these words."""
+        words = name_words(text)
+        words = [self._finder.spelling(word) or word for word in words[len(words) > 1 and words[0] in ARTICLES :]]
+        if (records := self.called(text)) or not words:
+            return records
+        return self.called(" ".join(words)) or self._finder.by_part(words)
+
+    def mentions(self, question: str) -> list[Mention]:
+        """Where a question names records, in its order and without overlaps. The longest name wins."""
+        return find_mentions(self._finder, question) if self else []
+
+    def by_code(self, text: str) -> list[Hit]:
+        """The records that have this text as an id, code or name, each with that column. See `code_key`."""
+        return self._finder.by_code(text)
+
+    def fits_code_pattern(self, text: str) -> bool:
+        """Whether the text has the form of the codes in some id column of things, as LT-0099 has beside LT-0042."""
+        return bool(self._code_pattern.fullmatch(code_key(text)))
+
+    def search(self, words: Sequence[str], limit: int) -> list[Record]:
+        """The records whose names best match these words."""
+        return self._finder.search(words, limit)
+
+    @cached_property
+    def _finder(self) -> Finder:
+        return Finder(self.tables, self.joins)
+
+    @cached_property
+    def _code_pattern(self) -> re.Pattern[str]:
+        references = {(join.source, join.source_column) for join in self.joins if not join.same_thing}
+        patterns = [
+            column.code_pattern
+            for table in self.thing_tables
+            for place, column in enumerate(table.columns)
+            if column.code_pattern and (table, place) not in references
+        ]
+        return re.compile("|".join(patterns) or "(?!)")
+
+
+def _has_printed_codes(table: Table) -> bool:
+    return any(column.type == ColumnType.ID and PRINTED_CODE.within(column.header) for column in table.columns)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
-from kvqa.knowledge.storage.sorted_arrays import joined
+from kvqa.knowledge.arrays.sorted_arrays import joined, run_starts
 
 
 def hashed(key: str) -> int:
@@ -18,7 +18,7 @@ def hashes(keys: Iterable[str]) -> np.ndarray:
 
 
 class Index(NamedTuple):
-    """N entries, sorted by key, then by column and row."""
+    """N entries, sorted by key, then by row."""
 
     keys: np.ndarray
     rows: np.ndarray
@@ -26,11 +26,12 @@ class Index(NamedTuple):
 
     @classmethod
     def of(cls, parts: Sequence[tuple[np.ndarray, np.ndarray, int]]) -> "Index":
-        """From (keys, their rows, the column that they came from)."""
+        """From (keys, their rows, the column that they came from). A row has a key once, from its first part."""
         keys = joined((keys for keys, _, _ in parts), np.uint64)
-        order = keys.argsort(kind="stable")
         rows = joined((rows for _, rows, _ in parts), np.int32)
         columns = joined((np.full(len(rows), column, np.uint16) for _, rows, column in parts), np.uint16)
+        order = np.lexsort((rows, keys))
+        order = order[run_starts(keys[order], rows[order])]
         return cls(keys[order], rows[order], columns[order])
 
     def find(self, key: str) -> tuple[np.ndarray, np.ndarray]:

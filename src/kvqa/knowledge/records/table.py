@@ -1,7 +1,7 @@
 """A table of records: one immutable value, with its indexes, that is written to Arrow and mapped from it."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,6 +11,8 @@ import pyarrow as pa
 from xxhash import xxh3_128
 
 from kvqa.graphs.facts import Fact
+from kvqa.knowledge.arrays.files import Packed
+from kvqa.knowledge.arrays.terms import take
 from kvqa.knowledge.records.column import Column, ColumnType
 from kvqa.knowledge.records.index import Index
 
@@ -33,19 +35,19 @@ class Table:
     """The words of names and aliases."""
     codes: Index
     """The cells of id columns, and names that could be printed as a code."""
-    code_shapes: list[str] = field(default_factory=list)
     is_log: bool = False
     """Whether the rows are entries about things, and not things."""
     date_column: int | None = None
     """The column that dates a log's entries."""
     alias_columns: list[int] = field(default_factory=list)
+    """The columns that hold other names."""
     notes: list[str] = field(default_factory=list)
     """What was left out or guessed, for the user to read."""
     photo_lists: pa.Array | None = None
     """[R] lists: the paths of reference photos, absolute or relative to `folder`."""
     folder: Path = Path()
-    digest: str = ""
-    """A hash of the cells and of how they were understood; see `with_digest`."""
+    fingerprint: str = ""
+    """A hash of the cells and of how they were understood; see `with_fingerprint`."""
 
     def __repr__(self) -> str:
         return f"Table({self.source!r}, {len(self)} rows)"
@@ -78,74 +80,80 @@ class Table:
         return Fact(self.name(row), cells.header, cells.text(row), "concept", origin)
 
     def facts(self, row: int, column: int) -> list[Fact]:
-        """A cell as it was written: one fact, or one for each value that came from a row of its own; none if empty."""
+        """A cell as it was written: a fact for each value that the file gave apart, and none if it is empty."""
         cells = self.columns[column]
-        numbers = [] if cells.origins is None else cells.origins[row].as_py()
-        if len(numbers) < 2:
+        if not cells.given_apart:
             return [self.fact(row, column)] if cells.codes[row] >= 0 else []
+        items = cells.items(row)
+        numbers = [int(self.row_numbers[row])] * len(items) if cells.origins is None else cells.origins[row].as_py()
         return [
             Fact(self.name(row), cells.header, item, "concept", self._cite(number))
-            for item, number in zip(cells.items(row), numbers, strict=True)
+            for item, number in zip(items, numbers, strict=True)
         ]
+
+    def written(self, column: int) -> tuple[np.ndarray, pa.Array, np.ndarray]:
+        """`facts` for a whole column at once: the records' rows, the texts, and the file's rows that they cite."""
+        cells = self.columns[column]
+        texts, places, rows = (cells if cells.given_apart else replace(cells, members=None)).entries()
+        cited = self.row_numbers[rows] if cells.origins is None else cells.origins.flatten().to_numpy()
+        return rows, take(texts, places), cited
 
     def _cite(self, number: int) -> str:
         return f"{self.source}:{number}" if number else self.source
 
+    @property
     def photo_paths(self) -> list[Path]:
         """Every reference photo, once."""
         if self.photo_lists is None:
             return []
         return [self.folder / path for path in self.photo_lists.flatten().unique().to_pylist()]
 
-    def with_photos(self, moved: Callable[[Path], str]) -> "Table":
-        """The table with each reference photo at the path that `moved` gives for it."""
+    def with_photos(self, copies: Mapping[Path, str | Path]) -> "Table":
+        """The table with these reference photos at other paths."""
         if self.photo_lists is None:
             return self
         paths = self.photo_lists.flatten().dictionary_encode()
-        new = pa.array([moved(self.folder / path) for path in paths.dictionary.to_pylist()], pa.large_string())
-        return replace(
-            self, photo_lists=type(self.photo_lists).from_arrays(self.photo_lists.offsets, new.take(paths.indices))
-        )
+        moved = pa.array([str(copies.get(path, path)) for path in self.photo_paths], pa.large_string())
+        lists = pa.LargeListArray.from_arrays(self.photo_lists.offsets, moved.take(paths.indices))
+        return replace(self, photo_lists=lists)
 
-    def with_digest(self) -> "Table":
+    def with_fingerprint(self) -> "Table":
         """The table with its content hashed. The file's name and the photos' paths do not count."""
-        about, arrays = replace(self, source="", digest="", photo_lists=None).to_arrow()
+        about, arrays = replace(self, source="", fingerprint="", photo_lists=None).pack()
         digest = xxh3_128(json.dumps(about).encode())
         for name, array in arrays.items():
             if name.partition(".")[0] not in _INDEXES:
-                for buffer in filter(None, array.buffers()):
-                    digest.update(buffer)
-        return replace(self, digest=digest.hexdigest())
+                for buffer in [np.ascontiguousarray(array)] if isinstance(array, np.ndarray) else array.buffers():
+                    digest.update(b"" if buffer is None else buffer)
+        return replace(self, fingerprint=digest.hexdigest())
 
-    def to_arrow(self) -> tuple[dict[str, Any], dict[str, pa.Array]]:
-        """What JSON can hold, and the rest as named arrays of various lengths."""
-        arrays: dict[str, pa.Array] = {}
+    def pack(self) -> Packed:
+        """The table as it is saved, without its `folder`."""
+        arrays: dict[str, Any] = {}
 
-        def split(prefix: str, parts: Mapping[str, Any]) -> dict[str, Any]:
-            for name, value in parts.items():
-                if isinstance(value, np.ndarray | pa.Array):
-                    arrays[prefix + name] = pa.array(value) if isinstance(value, np.ndarray) else value
-            return {name: value for name, value in parts.items() if prefix + name not in arrays}
+        def without_arrays(owner: str, parts: Mapping[str, Any]) -> dict[str, Any]:
+            arrays.update({f"{owner}.{k}": v for k, v in parts.items() if isinstance(v, np.ndarray | pa.Array)})
+            return {name: value for name, value in parts.items() if f"{owner}.{name}" not in arrays}
 
-        about = split("table.", {k: v for k, v in _fields(self).items() if k not in (*_INDEXES, "folder")})
-        about["columns"] = [split(f"{place}.", _fields(column)) for place, column in enumerate(self.columns)]
+        about = without_arrays("table", {k: v for k, v in _fields(self).items() if k not in (*_INDEXES, "folder")})
+        about["columns"] = [without_arrays(str(place), _fields(column)) for place, column in enumerate(self.columns)]
         for name in _INDEXES:
-            split(f"{name}.", getattr(self, name)._asdict())
-        return about, arrays
+            without_arrays(name, getattr(self, name)._asdict())
+        return Packed(about, arrays)
 
     @classmethod
-    def from_arrow(cls, about: Mapping[str, Any], arrays: Mapping[str, pa.Array], folder: Path = Path()) -> "Table":
-        """The inverse of `to_arrow`. No array is copied."""
+    def unpack(cls, packed: Packed, folder: Path = Path()) -> "Table":
+        """The inverse of `pack`. No array is copied."""
         parts: dict[str, dict[str, Any]] = {}
-        for name, array in arrays.items():
+        for name, array in packed.arrays.items():
             owner, _, key = name.partition(".")
-            parts.setdefault(owner, {})[key] = np.from_dlpack(array) if pa.types.is_primitive(array.type) else array
+            parts.setdefault(owner, {})[key] = array
         columns = [
             Column(**(column | parts[str(place)] | {"type": ColumnType(column["type"])}))
-            for place, column in enumerate(about["columns"])
+            for place, column in enumerate(packed.about["columns"])
         ]
         indexes = {name: Index(**parts[name]) for name in _INDEXES}
-        return cls(**{**about, **parts["table"], **indexes, "columns": columns, "folder": folder})
+        return cls(**{**packed.about, **parts["table"], **indexes, "columns": columns, "folder": folder})
 
 
 _INDEXES = ("names", "words", "codes")
