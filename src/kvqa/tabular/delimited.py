@@ -126,7 +126,7 @@ def _other_kind(sample: str, rows: list[list[str]], delimiter: str, named_as_tab
         return ""
     width, count = Counter(map(len, rows)).most_common(1)[0]
     header = next(row for row in rows if len(row) == width)
-    if 2 * sum(map(is_header_word, header)) > width and (width > 1 or header is rows[0]):
+    if (width > 1 and 2 * sum(map(is_header_word, header)) > width) or header[0].strip().casefold() == "name":
         return ""
     like_prose = delimiter in ",;" and all(cell[:1] == " " for row in rows for cell in row[1:] if cell[:1].isalpha())
     if like_prose and not is_header_word(rows[0][0]):
@@ -136,4 +136,4 @@ def _other_kind(sample: str, rows: list[list[str]], delimiter: str, named_as_tab
             return "prose"
     labelled = all(len(cell.split()) < _PROSE_WORDS for cell in header) and header[-1].strip()[-1:] not in (".", "{")
     even = width > 1 and count > 1 and count >= _EVEN_SHARE * len(rows[rows.index(header) :]) and 2 * count > len(rows)
-    return "" if named_as_table or (labelled and even) else "text without columns"
+    return "" if named_as_table or (labelled and even and not like_prose) else "text without columns"

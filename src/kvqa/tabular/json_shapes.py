@@ -16,6 +16,10 @@ _PLUMBING = frozenset(("meta", "metadata", "schema", "links", "_links", "paginat
 """Keys under which interfaces describe their reply."""
 _ENVELOPES = ("fields", "attributes", "properties", "node", "_source")
 """Keys under which Airtable, JSON:API, GeoJSON, GraphQL and Elasticsearch put a record's own fields."""
+_BOOKKEEPING = frozenset(
+    ("id", "slug", "url", "src", "alt", "href", "position", "status", "total", "count", "page", "date", "version")
+)
+"""Keys that describe no thing."""
 _WRAPPING_DEPTH = 5
 _SAMPLE = 100
 
@@ -28,24 +32,22 @@ class Collection(NamedTuple):
 
 def collections(document: Any) -> tuple[list[Collection], list[str]]:
     """The lists of records, and a note of the keys that were left out around them."""
-    if not isinstance(document, dict):
-        return [Collection("", _ungrouped(document) if isinstance(document, list) else [document])], []
     skipped: list[str] = []
     found = list(_search("", document, skipped, _WRAPPING_DEPTH))
-    if not found:
-        return [Collection("", [document])], []
     notes = [f"keys beside the records were left out: {listed([repr(key) for key in skipped])}"] if skipped else []
-    return found, notes
+    if not found:
+        found, notes = [Collection("", document if isinstance(document, list) else [document])], []
+    return [part for collection in found for part in _with_members(collection)], notes
 
 
-def opened(record: Record) -> Record:
+def opened(record: Record, envelopes: tuple[str, ...] = _ENVELOPES) -> Record:
     """A record without its envelope, and with `[{"name": "Colour", "value": "red"}]` as `Colour: red`."""
     if not any(isinstance(value, dict | list) for value in record.values()):
         return record
     fields: Record = {}
     for key, value in record.items():
-        if key in _ENVELOPES and isinstance(value, dict) and not value.keys() & (record.keys() - {"id", "type"}):
-            fields |= opened(value)
+        if key in envelopes and isinstance(value, dict) and not value.keys() & (record.keys() - {"id", "type"}):
+            fields |= opened(value, envelopes=())
         elif _are_objects(value) and all(pairs := [_pair(item) for item in value]):
             for name, cell in filter(None, pairs):
                 earlier = fields.get(name, record.get(name))
@@ -71,9 +73,15 @@ def _is_named(record: Record) -> bool:
     return any(key.casefold() in _NAMES and isinstance(value, str) for key, value in record.items())
 
 
+def _is_thing(record: Record) -> bool:
+    """Whether an object is a record itself, and no wrapper around some."""
+    fields = [key for key, value in record.items() if isinstance(value, str) and key not in _BOOKKEEPING]
+    return _is_named(record) or sum(map(is_header_word, fields)) > 1
+
+
 def _search(key: str, value: Any, skipped: list[str], depth: int) -> Iterator[Collection]:
     if _are_objects(value):
-        yield Collection(key, _ungrouped(value))
+        yield Collection(key, value)
     elif isinstance(value, list) and len(value) > 1 and all(isinstance(row, list) for row in value[:_SAMPLE]):
         yield Collection(key, value)
     elif not (isinstance(value, dict) and value and depth):
@@ -81,7 +89,7 @@ def _search(key: str, value: Any, skipped: list[str], depth: int) -> Iterator[Co
     elif records := _with_header(value) or _from_columns(value) or _from_keyed(value):
         yield Collection(key, records)
     else:
-        inner = value.keys() & _CONTAINERS if _is_named(value) else value.keys() - _PLUMBING
+        inner = value.keys() & _CONTAINERS if _is_thing(value) else value.keys() - _PLUMBING
         for name, item in value.items():
             below: list[str] = []
             found = list(_search(name, item, below, depth - 1)) if name in inner else []
@@ -109,7 +117,7 @@ def _from_columns(value: Record) -> list[Record]:
     if not all(isinstance(column, dict) and column.keys() == columns[0].keys() for column in columns):
         return []
     keys = list(columns[0])
-    if any(isinstance(item, dict) for item in columns[0].values()):
+    if any(isinstance(item, dict) or _are_objects(item) for item in columns[0].values()):
         return []
     counted = all(map(str.isdigit, keys)) and (keys[:1] == ["0"] or any(map(is_header_word, value)))
     if not (counted or (2 * sum(map(is_header_word, value)) > len(value) and not any(map(is_header_word, keys)))):
@@ -129,7 +137,9 @@ def _from_keyed(value: Record) -> list[Record]:
     if not all(isinstance(item, dict) for item in items):
         return []
     if len(items) == 1:
-        holds_records = any(_are_objects(inner) or isinstance(inner, dict) for inner in items[0].values())
+        inner = items[0].values()
+        holds_records = any(map(_are_objects, inner)) or all(isinstance(item, dict) for item in inner)
+        holds_records |= bool(items[0].keys() & _CONTAINERS)
         return [] if holds_records or _is_named(items[0]) else _named_by_keys(value)
     if all(isinstance(inner, dict) for item in items for inner in item.values()) and any(map(is_header_word, value)):
         return []  # a keyed table under each key
@@ -143,19 +153,27 @@ def _named_by_keys(records: dict[str, Record]) -> list[Record]:
     return [{header: key, **record} for key, record in records.items()]
 
 
-def _ungrouped(groups: list[Any]) -> list[Any]:
-    """`[{"room": "Shed", "items": [{"name": "Drill"}]}]` holds drills, each with its room."""
-    if not (groups and all(isinstance(group, dict) for group in groups)):
-        return groups
-    for key in sorted(groups[0].keys() & _CONTAINERS):
-        lists = [group.get(key) for group in groups]
-        if all(_are_objects(items) and _is_named(items[0]) and not _pair(items[0]) or items == [] for items in lists):
-            return [_in_group(item, group, key) for group in groups for item in group[key] or [{}]]
-    return groups
+def _with_members(collection: Collection) -> Iterator[Collection]:
+    """The collection, and one for the things listed in its records: `{"room": "Shed", "tools": [{"name": "Saw"}]}`.
+
+    Unfolded in their record alone, nothing would say which tool has which owner.
+    """
+    yield collection
+    records = [record for record in collection.records if isinstance(record, dict)]
+    lists = (key for record in records[:_SAMPLE] for key, value in record.items() if _lists_things(value))
+    for key in dict.fromkeys(lists):
+        members = []
+        for record in records:
+            texts = [name for name, value in record.items() if isinstance(value, str) and name not in _BOOKKEEPING]
+            label = next((name for name in texts if name.casefold() in _NAMES), next(iter(texts), None))
+            holder = {"part of" if label.casefold() in _NAMES else label: record[label]} if label else {}
+            items = record[key] if isinstance(record.get(key), list) else []
+            members += [item | (holder | item) for item in items if isinstance(item, dict)]
+        yield Collection(key, members)
 
 
-def _in_group(item: Any, group: Record, key: str) -> Any:
-    if not isinstance(item, dict):
-        return item
-    shared = {name: value for name, value in group.items() if name != key}
-    return item | {f"group {name}" if name in item or name in _NAMES else name: value for name, value in shared.items()}
+def _lists_things(value: Any) -> bool:
+    if not (_are_objects(value) and len(value) > 1) or _pair(value[0]):
+        return False
+    keys = {key.casefold() for key in value[0]}
+    return "name" in keys and len(keys - _BOOKKEEPING) > 1

@@ -1,7 +1,8 @@
-"""Cells that hold HTML, as their text."""
+"""Cells as the text that a reader sees, without HTML."""
 
 import re
 from html import unescape
+from unicodedata import normalize
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -22,6 +23,8 @@ _REWRITES = (
     (r"([ \t]|&nbsp;){2,}|&nbsp;", " "),
     (r"\s*\n\s*", "\n"),
 )
+_LOOKALIKES = r"[\x{a0}\x{300}-\x{36f}\x{1160}-\x{11ff}\x{3099}\x{309a}]"
+"""No-break spaces, and accents stored apart from their letters as macOS does. Both look like the usual characters."""
 _QUOTED_FORMULA = r'^="([^"]*)"$'
 """How exports keep a spreadsheet from dropping leading zeros: `="007"`."""
 
@@ -29,16 +32,18 @@ _QUOTED_FORMULA = r'^="([^"]*)"$'
 def as_text(column: Column) -> Column:
     """Patterns do the work, for a whole column at once: an HTML parser would take a minute for a million cells."""
     texts = column.values.dictionary
-    if not pc.any(pc.match_substring_regex(texts, f"{_QUOTED_FORMULA}|{_ENTITY}|{_IS_HTML}")).as_py():
+    if not pc.any(pc.match_substring_regex(texts, f"{_QUOTED_FORMULA}|{_ENTITY}|{_LOOKALIKES}|{_IS_HTML}")).as_py():
         return column
     is_html = pc.match_substring_regex(texts, _IS_HTML)
     plain = texts.filter(is_html)
     for pattern, replacement in _REWRITES:
         plain = pc.replace_substring_regex(plain, pattern, replacement)
     texts = pc.replace_with_mask(texts, is_html, plain)
-    escaped = pc.match_substring_regex(texts, _ENTITY)
-    unescaped = [
-        re.sub(_ENTITY, lambda entity: unescape(entity[0]), text) for text in texts.filter(escaped).to_pylist()
-    ]
-    texts = pc.replace_with_mask(texts, escaped, pa.array(unescaped, TEXT))
+    coded = pc.match_substring_regex(texts, f"{_ENTITY}|{_LOOKALIKES}")
+    texts = pc.replace_with_mask(texts, coded, pa.array(map(_characters, texts.filter(coded).to_pylist()), TEXT))
     return column.with_texts(pc.replace_substring_regex(texts, _QUOTED_FORMULA, r"\1"))
+
+
+def _characters(text: str) -> str:
+    text = re.sub(_ENTITY, lambda entity: unescape(entity[0]), text)
+    return normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ")

@@ -30,8 +30,11 @@ def open_text(path: Path) -> io.TextIOWrapper:
     """A file, gzipped or not, with its line ends untouched. Its `encoding` is the one that was detected."""
     content = _content(path)
     encoding = detect_encoding(content)
-    if not encoding or (b"\0" in content and not encoding.startswith(("utf-16", "utf-32"))):
+    if not encoding:
         raise NoTable(f"{path}: not a text file; save a table as CSV in UTF-8, or as .xlsx")
+    if not encoding.startswith(("utf-16", "utf-32")) and (nul := content.find(0)) >= 0:
+        line = content.count(b"\n", 0, nul) + 1
+        raise NoTable(f"{path}: line {line} holds a NUL character: not a text file; save it as UTF-8 text or .xlsx")
     return io.TextIOWrapper(io.BytesIO(content), encoding=encoding, newline="")
 
 

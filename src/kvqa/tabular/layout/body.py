@@ -7,13 +7,46 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kvqa.tabular.grid import Grid, Line
+from kvqa.tabular.layout.headers import Header
 from kvqa.tabular.layout.labels import is_remark, is_value
+from kvqa.tabular.layout.totals import total_rows
+from kvqa.tabular.notes import left_out
 from kvqa.tabular.table import TEXT
 
-_RULE = r"^[:+]?[-=_]{3,}[-=_:+ ]*$"
+_RULE = r"^([:+]?[-=_]{2,}[-=_:+ ]*|```\w*)$"
 _MOST_FOOTNOTES = 30
 _SENTENCE_WORDS = 6
 """A lone cell with this many words and a full stop is a sentence, not a name."""
+
+
+def data_rows(grid: Grid, header: Header, banners: frozenset[int]) -> tuple[Grid, frozenset[int], list[str]]:
+    """The rows of data with their section headings, the rows known to be headings, and notes of what was left out."""
+    notes = []
+
+    def leave_out(rows: Grid, indices: list[int], one: str, several: str) -> None:
+        if indices:
+            what = several if len(indices) > 1 else one
+            notes.append(left_out(rows.numbers[indices].tolist(), what, rows.line(indices[0]).values()))
+
+    body = grid.part(header.stop, len(grid))
+    repeats = [header.stop + index for index in repeated_headers(body, grid.lines(header.start, header.stop))]
+    # Where the header comes again under a title each time, the titles are headings: one block for each room.
+    tops = np.setdiff1d(np.array([header.start, *repeats]) - 1, repeats)
+    titled = bool(repeats) and header.start > 0 and bool((grid.sizes[tops] == 1).all())
+    above = list(range(header.start - titled))
+    leave_out(grid, above, "above the header", "above the header")
+    leave_out(grid, repeats, "the header again", "the header again")
+    if titled:
+        banners |= set(grid.numbers[tops].tolist())
+    if repeats:
+        body = grid.without([*above, *range(header.start, header.stop), *repeats])
+    if len(header.names) > 1 and len(body):
+        totals = total_rows(body)
+        remarks = _footnotes(body, totals, banners)
+        leave_out(body, totals, "a total", "totals")
+        leave_out(body, remarks, "a remark", "remarks")
+        body = body.without(totals + remarks)
+    return body, banners, notes
 
 
 def _indices(mask: pa.Array) -> list[int]:
@@ -21,7 +54,7 @@ def _indices(mask: pa.Array) -> list[int]:
 
 
 def ruled_rows(grid: Grid) -> list[int]:
-    """The rows that only draw a line, as in Markdown."""
+    """The rows that only draw a line or a fence, as in Markdown."""
     candidates = _indices(pc.match_substring_regex(grid.first_cells, _RULE))
     return [index for index in candidates if all(re.match(_RULE, cell) for cell in grid.line(index).values())]
 
@@ -36,7 +69,7 @@ def repeated_headers(body: Grid, header: list[Line]) -> list[int]:
     return [index for index in np.flatnonzero(alike)[ends_alike].tolist() if body.line(index) in header]
 
 
-def footnotes(body: Grid, totals: list[int], banners: frozenset[int]) -> list[int]:
+def _footnotes(body: Grid, totals: list[int], banners: frozenset[int]) -> list[int]:
     """The closing rows that are remarks, and lone remarks among the data. A thing with only a name is none."""
     start = len(body)
     while start > max(len(body) - _MOST_FOOTNOTES, 1):

@@ -58,7 +58,7 @@ def find_header(grid: Grid) -> Header:
         units = {
             at: cell.strip("()[]") for at, cell in lines[place].items() if heads_values(lines[place], at, below(place))
         }
-        names = {at: f"{name} ({units[at]})" if at in units else name for at, name in names.items()}
+        names = {at: _with_unit(name, units.get(at, "")) for at, name in names.items()}
     return Header({at: " ".join(name.split()) for at, name in names.items()}, start, place + 1)
 
 
@@ -93,6 +93,9 @@ def _supersedes(line: Line, above: list[Line], below: list[Line], after_gap: boo
     extra = line.keys() - {column for title in above for column in title}
     # A side note also makes a row longer, but the rows under it do not follow.
     wider = len(line) > max(map(len, above)) and 2 * sum(bool(extra & row.keys()) for row in below) > len(below)
+    heads = sum(heads_values(line, column, below) for column in line)
+    if wider and heads > 1 and extra != {min(line)}:
+        return True
     if reads_as_header(line):
         if reads_as_header(above[0]):
             return len(line) > max(map(len, above)) and (wider or after_gap)
@@ -104,7 +107,7 @@ def _supersedes(line: Line, above: list[Line], below: list[Line], after_gap: boo
     has_value = not all(map(is_label, above[0].values()))
     if wider:
         return after_gap or remarks or narrow or has_value
-    return remarks and (after_gap or has_value or any(heads_values(line, column, below) for column in line))
+    return remarks and (after_gap or has_value or heads > 0)
 
 
 def is_table(lines: list[Line]) -> bool:
@@ -113,10 +116,11 @@ def is_table(lines: list[Line]) -> bool:
     if len(wide) < 2:
         return False
     keys = [next(iter(line.values())) for line in wide]
-    details = max(map(len, wide)) == 2 and all(is_remark(key) or is_header_word(key) for key in keys)
-    if details or is_remark(keys[0]):
-        return reads_as_header(wide[0]) and not details
-    return reads_as_header(wide[0]) or all(map(is_label, wide[0].values())) or len(wide) > _CONTEXT_ROWS
+    details = max(map(len, wide)) == 2 and 2 * sum(is_remark(key) or is_header_word(key) for key in keys) > len(keys)
+    if reads_as_header(wide[0]):
+        return not all(map(is_remark, keys))
+    labelled = all(map(is_label, wide[0].values())) and not (details or is_remark(keys[0]))
+    return labelled or len(wide) > _CONTEXT_ROWS
 
 
 def _spans(upper: Line, lower: Line) -> list[list[int]]:
@@ -176,6 +180,10 @@ def _continues(header: Line, line: Line, below: list[Line]) -> bool:
     return contrasts > 0 and all(map(is_header_word, line.values()))
 
 
+def _with_unit(name: str, unit: str) -> str:
+    return name if not unit or re.search(rf"[ _(\[]{re.escape(unit)}[)\]]?$", name) else f"{name} ({unit})"
+
+
 def _is_units(header: Line, line: Line, below: list[Line]) -> bool:
     """Whether a row holds only short words, each between a column's name and its numbers."""
     units = {at: cell for at, cell in line.items() if not (is_unknown(cell) or _UNITS_LABEL.fullmatch(cell))}
@@ -183,4 +191,6 @@ def _is_units(header: Line, line: Line, below: list[Line]) -> bool:
     bracketed = {at for at, cell in units.items() if cell[0] + cell[-1] in ("()", "[]") and not is_value(cell)}
     over_values = {at for at, cell in units.items() if len(cell) <= _UNIT_CHARACTERS and heads_values(line, at, below)}
     named_once = len({header.get(at) for at in units}) == len(units) and units.keys() <= header.keys()
-    return bool(over_values) and named_once and units.keys() == over_values | bracketed
+    # `Unit` over `price` is a name on two lines, but `hours` is a unit.
+    wrapped = all(is_header_word(cell) and not cell.endswith("s") for cell in units.values())
+    return bool(over_values) and not wrapped and named_once and units.keys() == over_values | bracketed

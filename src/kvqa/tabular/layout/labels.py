@@ -22,7 +22,7 @@ _PERIOD = re.compile(
 _UNKNOWN = re.compile(r"(?i)[-–—?.x]+|n/?a|n\.a\.|#n/a|nan|null|none|nil|unknown|tb[acd]|poa|free|missing|pending")
 _REMARK = re.compile(
     r"(?i)[*†‡]+\s*\S|# \S|//|[©¹²³]|\[\d\] |\(\d+ rows?|(sources?|notes?|n\.?b\.?|key|legend|totals?|remarks?) ?:"
-    r"|(last )?(generated|exported|printed|updated|prepared|created|downloaded)( ?:| (on|by|at|from)\b| \d|$)"
+    r"|(last )?(generated|exported|printed|updated|prepared|created|downloaded)( ?:| (on|by|at|in|from)\b| \d|$)"
     r"|page \d+( of \d+)?$|end of (report|list|file|data)|\d+ (rows?|records?)\b"
 )
 

@@ -12,6 +12,11 @@ _MOST_ATTRIBUTES = 200
 _ATTRIBUTE = re.compile(r"(?i)(attribute|property|propertie|field|feature|spec|specification|parameter|key)s?")
 
 
+def names_attributes(corner: str) -> bool:
+    """Whether the first cell of such a table names the labels under it, and not the things beside it."""
+    return bool(_ATTRIBUTE.fullmatch(corner))
+
+
 def turned(grid: Grid, header_row: int, body: Grid) -> Grid | None:
     """The header and the body with rows and columns exchanged, if its things are in the columns."""
     if not 1 < len(body) <= _MOST_ATTRIBUTES:
@@ -26,12 +31,12 @@ def turned(grid: Grid, header_row: int, body: Grid) -> Grid | None:
     if not header or not all(label and is_label(label) for label in labels) or len(set(labels)) < len(labels):
         return None
     known = sum(map(is_header_word, labels))
-    if _ATTRIBUTE.fullmatch(corner) and [name.casefold() for name in header.values()] == ["value"]:
+    if names_attributes(corner) and [name.casefold() for name in header.values()] == ["value"]:
         return table.part(1, len(table)).transposed() if "name" in map(str.casefold, labels) else None
     things = header.values()
     if 2 * sum(is_header_word(name) or is_period(name) or is_value(name) for name in things) >= len(things):
         return None
-    if known >= max(2, len(labels) / 2) or _ATTRIBUTE.fullmatch(corner) and known:
+    if known >= max(2, len(labels) / 2) or (names_attributes(corner) and known):
         return table.transposed()
     rows = [[cell for cell in line.values() if not is_unknown(cell)] for line in lines]
     rows = [row for row in rows if len(row) > 1]

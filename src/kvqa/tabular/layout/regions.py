@@ -1,5 +1,7 @@
 """Parting a sheet where empty rows or columns lie between two tables."""
 
+import re
+
 import numpy as np
 
 from kvqa.tabular.grid import Grid, Line
@@ -10,6 +12,7 @@ from kvqa.tabular.layout.labels import (
     is_header_word,
     is_label,
     is_remark,
+    is_value,
     reads_as_header,
 )
 
@@ -19,6 +22,8 @@ _MOST_GAPS = 1000
 """With more gaps than this, they only space out one table."""
 _HEADER_SCORE = 1.5
 """The evidence for a new header: more than any one cell gives."""
+_THINGS = re.compile(r"(?i)(\w+ )?name|(item|product|tool|supplier|vendor|customer|employee|person|room|company)s?")
+"""Headers that begin a table of their own after an empty column."""
 
 
 def regions(grid: Grid, across: bool) -> list[Grid]:
@@ -101,10 +106,12 @@ def _same_table(left: Grid, right: Grid) -> bool:
         return dense and not reads_as_header(right.line(find_header(right).start))
     names = list(right.line(level[-1]).values())
     if len(right.used_columns) == 1:
-        return dense or is_header_word(names[0])
+        return is_header_word(names[0]) or (dense and not is_remark(names[0]))
     if names[0] == next(iter(header.names.values())) or is_remark(names[0]) or not all(map(is_label, names)):
         return False
     left_end, right_end = (side.numbers[side.sizes > 1].max(initial=0) for side in (left, right))
     unbroken = right_end - right.numbers[level[-1]] == np.count_nonzero(right.sizes[level[-1] + 1 :] > 1) > 0
-    keyed = holds_values(right.lines(level[-1] + 1, _CONTEXT_ROWS), right.used_columns[0]) is False
-    return right_end <= left.numbers[-1] and not (unbroken and right_end < left_end - (not keyed))
+    keys = right.part(level[-1] + 1, len(right)).column(right.used_columns[0])[0]
+    keyed = len(keys.unique()) == len(keys) and not any(map(is_value, keys[:_CONTEXT_ROWS].to_pylist()))
+    ends_early = right_end < left_end - (not keyed)
+    return right_end <= left.numbers[-1] and not (unbroken and (ends_early or (keyed and _THINGS.fullmatch(names[0]))))

@@ -9,12 +9,11 @@ import pyarrow.compute as pc
 
 from kvqa.errors import InputError
 from kvqa.tabular.grid import Grid, Line, Picture, Sheet
-from kvqa.tabular.layout.body import footnotes, repeated_headers, ruled_rows, section_headings
+from kvqa.tabular.layout.body import data_rows, repeated_headers, ruled_rows, section_headings
 from kvqa.tabular.layout.headers import find_header, is_table
-from kvqa.tabular.layout.orientation import turned
+from kvqa.tabular.layout.orientation import names_attributes, turned
 from kvqa.tabular.layout.regions import regions
-from kvqa.tabular.layout.totals import total_rows
-from kvqa.tabular.notes import left_out, listed, quoted, rows_are
+from kvqa.tabular.notes import listed, quoted, rows_are
 from kvqa.tabular.table import TEXT, Column, Table
 
 _DITTO = pa.array(['"', "''", "〃", "”", "„", '-"-', "ditto", "Ditto"], TEXT)
@@ -67,24 +66,9 @@ def _table(sheet: Sheet, grid: Grid, origin: str, where: str) -> Table:
     grid = grid.without(ruled_rows(grid)) or grid
     header = find_header(grid)
     header_rows = grid.numbers[header.start : header.stop]
-    body, notes = grid.part(header.stop, len(grid)), []
-
-    def leave_out(rows: Grid, indices: list[int], what: str) -> None:
-        if indices:
-            notes.append(left_out(rows.numbers[indices].tolist(), what, rows.line(indices[0]).values()))
-
-    leave_out(grid, list(range(header.start)), "above the header")
+    body, banners, notes = data_rows(grid, header, sheet.banners)
     if len(header_rows) > 1:
         notes.append(f"{rows_are(header_rows.tolist())} read as one header")
-    repeats = repeated_headers(body, grid.lines(header.start, header.stop))
-    leave_out(body, repeats, "the header again")
-    body = body.without(repeats)
-    if len(header.names) > 1 and len(body):
-        totals = total_rows(body)
-        remarks = footnotes(body, totals, sheet.banners)
-        leave_out(body, totals, "totals" if len(totals) > 1 else "a total")
-        leave_out(body, remarks, "remarks" if len(remarks) > 1 else "a remark")
-        body = body.without(totals + remarks)
     for _, error in _overlong_rows(sheet, header_rows, body, where):
         raise error
     if (beside := _beside(body, header.names)).any():
@@ -92,11 +76,13 @@ def _table(sheet: Sheet, grid: Grid, origin: str, where: str) -> Table:
         body = body.select(~beside)
 
     if len(header_rows) == 1 and (across := turned(grid, header_rows[0], body)):
-        names, body = {across.used_columns[0]: "name"} | across.line(0), across.part(1, len(across))
+        names, body, first = across.line(0), across.part(1, len(across)), across.used_columns[0]
+        if first not in names or names_attributes(names[first]):
+            names[first] = "name"
         notes.append("the things are in the columns, and are cited by the row of their names")
-        return Table(origin, _columns(body, names, notes), np.full(len(body), body.used_columns[0]), 0, notes)
+        return Table(origin, _columns(body, names, notes), np.full(len(body), first), 0, notes)
 
-    headings = section_headings(body, sheet.banners) if len(header.names) > 1 else []
+    headings = section_headings(body, banners) if len(header.names) > 1 else []
     titles, heading_rows = body.first_cells.take(pa.array(headings, pa.int32())), body.numbers[headings]
     body = body.without(headings)
     columns = _columns(body, header.names, notes)

@@ -35,7 +35,9 @@ def total_rows(body: Grid) -> list[int]:
         own = amounts(column)[:, index]
         return bool((np.isclose(sums, own, rtol=_TOLERANCE) & (own != 0)).any())
 
-    for index in sorted({*np.flatnonzero(labelled.to_numpy(zero_copy_only=False)).tolist(), last} - {0}):
+    for index in sorted(
+        {*np.flatnonzero(labelled.to_numpy(zero_copy_only=False)).tolist(), last, min(last + 1, len(body) - 1)} - {0}
+    ):
         line = body.line(index)
         figures = [column for column, cell in line.items() if is_value(cell)]
         words = {cell for cell in line.values() if not (is_value(cell) or is_unknown(cell))}
@@ -44,7 +46,7 @@ def total_rows(body: Grid) -> list[int]:
         label = words.pop().casefold().strip(" :.") if words else ""
         short = len(set(line.values())) < body.sizes[max(index - 3, 0) : index].max()
         follows = bool(found) and found[-1] == index - 1
-        closes = index == last or body.after_gap(index)
+        closes = index >= last or body.after_gap(index)
         if not label and not (short and index > 1 and _only_row_without_first_cell(body, index)):
             continue
         sums = [line[column].upper().startswith(("=SUM", "=SUBTOTAL")) or adds_up(index, column) for column in figures]

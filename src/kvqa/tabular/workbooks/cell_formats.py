@@ -16,7 +16,7 @@ _DATE_FIELD = re.compile(r"y+|m+|d+|h+|s+", re.IGNORECASE)
 _ELAPSED = re.compile(r"\[(h+|m+|s+)\]", re.IGNORECASE)
 _CONDITION = re.compile(r"\[(<=|>=|<>|<|>|=) *(-?\d+\.?\d*)\]")
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "=": operator.eq}
-_ENGLISH = re.compile(r"\[\$-(\w*09|F[48]00|en-\w+|x-sys\w+)\]", re.IGNORECASE)
+_ENGLISH = re.compile(r"\[\$-(\w*09|en-\w+)\]", re.IGNORECASE)
 _NAMES = {"mmm": "%b", "mmmm": "%B", "ddd": "%a", "dddd": "%A", "am/pm": "%p"}
 _DIGITS = ("0", "#", "?")
 _ROUNDING = Context(prec=400, rounding=ROUND_HALF_UP)
@@ -119,7 +119,7 @@ def _number(value: float, pattern: str) -> str:
     number = abs(Decimal(_plain(value))) * (100 if "%" in tokens else 1)
     rounded = _ROUNDING.quantize(number, Decimal(1).scaleb(-places))
     units, _, decimals = format(rounded, "f").partition(".")
-    units = units.lstrip("0").zfill(whole.count("0"))
+    units = units.lstrip("0").zfill(sum(token in _DIGITS for token in whole[whole.index("0") :]) if "0" in whole else 0)
     units = f"{int(units):,}" if units and grouped else _spread(units, [token for token in whole if token != ","])
     decimals = decimals.rstrip("0").ljust(fraction.count("0"), "0")
     text = units + (f".{decimals}" if decimals else "")
