@@ -12,7 +12,8 @@ import numpy as np
 from kvqa.datasets import open_benchmark
 from kvqa.evaluation.statistics import bootstrap_interval
 from kvqa.home import atomic
-from kvqa.knowledge.base import Graph, Knowledge
+from kvqa.knowledge.base import Knowledge
+from kvqa.knowledge.graph import Graph
 from kvqa.perception.recorded import read_scenes
 from kvqa.reasoning.checkpoint import Checkpoint
 from kvqa.retrieval.concepts import ConceptBuilder

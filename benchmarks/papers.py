@@ -21,7 +21,8 @@ from kvqa import Answerer
 from kvqa.evaluation.folder import read_run
 from kvqa.evaluation.running import Task, evaluate
 from kvqa.graphs.scene import RELATIONS
-from kvqa.knowledge.base import Graph, Knowledge
+from kvqa.knowledge.base import Knowledge
+from kvqa.knowledge.graph import Graph
 from kvqa.models.encoders import DEFAULT_ENCODER
 from kvqa.models.vision import DEFAULT_MODEL, TUNED_MODELS, load_vision_model
 from kvqa.perception.photos import read_photo

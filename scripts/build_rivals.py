@@ -11,8 +11,9 @@ from build_starter import WordNet
 from tqdm import tqdm
 
 from kvqa.home import DATA
-from kvqa.knowledge.base import Knowledge, is_slur
+from kvqa.knowledge.base import Knowledge
 from kvqa.models.images import embed_name
+from kvqa.text.slurs import is_slur
 
 # How many nouns each of WordNet's files gives: animals, artefacts, the body, food, natural objects, people, plants.
 QUOTAS = {5: 350, 6: 1000, 8: 25, 13: 350, 17: 60, 18: 40, 20: 350}

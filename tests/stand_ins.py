@@ -119,11 +119,12 @@ class StandIn:
     def warm_up(self):
         pass
 
-    def using(self, knowledge, reasoner, trusted=True):
+    def using(self, knowledge, reasoner):
+        from kvqa.knowledge.base import Upload
         from kvqa.tabular.files import read_records
 
-        uploads = [source for source in knowledge if isinstance(source, Path)]
-        assert not (uploads and trusted)
+        uploads = [source.path for source in knowledge if isinstance(source, Upload)]
+        assert not any(isinstance(source, Path) for source in knowledge)
         facts = [
             Fact(*record.values(), "concept", f"{path.name}:{row}")
             for path in uploads

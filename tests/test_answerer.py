@@ -14,7 +14,8 @@ from kvqa.answerer import Request
 from kvqa.cli.main import main
 from kvqa.graphs.scene import RELATIONS, SceneGraph
 from kvqa.home import DATA
-from kvqa.knowledge.base import Graph, Knowledge
+from kvqa.knowledge.base import Knowledge
+from kvqa.knowledge.graph import Graph
 from kvqa.perception.photos import load_photo
 from kvqa.perception.proposals import rescore
 

@@ -24,7 +24,7 @@ from kvqa.decision.trust import SecondLook, confidences, shortlist, signals
 from kvqa.errors import InputError, KvqaError
 from kvqa.graphs.coupled import CoupledGraphs
 from kvqa.graphs.scene import Proposal, SceneGraph
-from kvqa.knowledge.base import Knowledge
+from kvqa.knowledge.base import Knowledge, Upload
 from kvqa.models.addresses import without_secrets
 from kvqa.models.devices import small_work
 from kvqa.models.encoders import TextEncoder, text_encoder
@@ -108,13 +108,12 @@ class Answerer:
 
     def using(
         self,
-        knowledge: Sequence[Source] | None = None,
+        knowledge: Sequence[Source | Upload] | None = None,
         reasoner: Source | Checkpoint | None = None,
-        trusted: bool = True,
     ) -> "Answerer":
-        """Another answerer that shares this one's models. For `trusted`, see `Knowledge.open`."""
+        """Another answerer that shares this one's models."""
         other = copy(self)
-        other._configure(None if knowledge is None else Knowledge.open(knowledge, trusted), reasoner)
+        other._configure(None if knowledge is None else Knowledge.open(knowledge), reasoner)
         return other
 
     @property
@@ -220,7 +219,7 @@ class Answerer:
         """Whether the commonsense confidence was fitted for this vision model and these facts, and no others."""
         fitted = self._trained.calibrated_for, self._trained.calibrated_on
         in_use = without_secrets(self._vision.model), self._knowledge.commonsense.name
-        return fitted == in_use and not self._knowledge.tables
+        return fitted == in_use and not self._knowledge.catalogue
 
     @small_work()
     def score(

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from kvqa.graphs.coupled import Feature
 from kvqa.graphs.scene import SceneGraph
-from kvqa.knowledge.base import Graph
+from kvqa.knowledge.graph import Graph
 from kvqa.models.encoders import text_encoder
 from kvqa.retrieval.concepts import Budget, ConceptBuilder
 from kvqa.retrieval.linking import link

@@ -20,94 +20,102 @@ def knowledge() -> None:
 
 
 @knowledge.command()
-@click.argument("files", nargs=-1, required=True)
+@click.argument("files", nargs=-1, required=True, metavar="FILE_OR_FOLDER...")
 @click.option("--name", help="The store. By default, the first file's name without its extension.")
+@click.option("--name-column", metavar="HEADER", help="The column that names the rows. Remembered; '' forgets it.")
 @click.option("--commonsense/--own", default=None, help="General knowledge, or your own. By default the file decides.")
 @click.option("--url", help="A mirror to download conceptnet from.")
 @click.option("--sha256", help="The checksum of that mirror's file, if it is not the official dump.")
 def add(
-    files: tuple[str, ...], name: str | None, commonsense: bool | None, url: str | None, sha256: str | None
+    files: tuple[str, ...],
+    name: str | None,
+    name_column: str | None,
+    commonsense: bool | None,
+    url: str | None,
+    sha256: str | None,
 ) -> None:
-    """Import FILES into a store, all or none. Adding a file again replaces its facts.
+    """Import files into a store, all or none, and say what was understood. Adding a file again replaces its facts.
 
-    Reads CSV, TSV, Excel, JSON Lines, Parquet, Turtle, N-Triples and ConceptNet's dump, which the word
-    `conceptnet` downloads (500 MB).
+    Reads CSV, TSV, workbooks, JSON, Parquet, Turtle, N-Triples and ConceptNet's dump, which the word `conceptnet`
+    downloads (500 MB). In a folder, a file that cannot be read is named and skipped.
     """
-    from kvqa.knowledge.importing.files import import_file
+    from kvqa.knowledge.base import Knowledge
+    from kvqa.knowledge.describing import describe
+    from kvqa.knowledge.importing import adding
+    from kvqa.knowledge.storage.manifest import Options
     from kvqa.knowledge.storage.store import Store
 
-    store = Store(name or Store.name_for(Path(files[0])))
-    segments = {}
-    for file in files:
-        if file == "conceptnet" and not Path(file).is_file():
-            from kvqa.knowledge.importing.download import SHA256, URL, conceptnet_dump
+    if not all(files):
+        raise click.UsageError("a file's name is empty")
+    store = Store(name or Store.name_for(Path(files[0]).expanduser()))
+    download = "conceptnet" in files and not Path("conceptnet").is_file()
+    paths = [Path(file).expanduser() for file in files if not (download and file == "conceptnet")]
+    additions = adding.read_files(store, paths, Options(commonsense, name_column))
+    if download:
+        from kvqa.knowledge.importing.download import SHA256, URL, conceptnet_dump
 
-            with conceptnet_dump(url or URL, sha256 or SHA256) as dump:
-                segments[file] = import_file(dump, commonsense)
-        else:
-            path = Path(file).expanduser()
-            segments[Store.source(path)] = import_file(path, commonsense)
-    replaced = store.add(segments)
-    for source, segment in segments.items():
+        with conceptnet_dump(url or URL, sha256 or SHA256) as dump:
+            additions.append(adding.read_files(store, [dump], Options(commonsense))[0]._replace(source="conceptnet"))
+    replaced = adding.add(store, additions, [path for path in paths if path.is_dir()])
+    added = [addition.source for addition in additions]
+    del additions  # The stored copy is described, and a large table need not be in memory twice.
+    described = describe(Knowledge.open([store.name]))
+    for source in filter(described.__contains__, added):
         verb = "Replaced" if source in replaced else "Added"
-        click.echo(f"{verb} {Path(source).name} in {store.name}: {_described(segment.summary())}")
-        for sheet in segment.sheets:
-            if sheet["columns"]:
-                click.echo(
-                    f"  {sheet['origin']}: a row for each {sheet['subject']}, with {', '.join(sheet['columns'])}"
-                )
+        _print_file(f"{verb} {Path(source).name} in {store.name}", described[source])
 
 
 @knowledge.command(name="list")
+@click.argument("sources", nargs=-1, metavar="[NAME_OR_FILE]...")
 @_json_option
-def list_(as_json: bool) -> None:
-    """List the stores and their files."""
-    from kvqa.knowledge.importing import cache
+def list_(sources: tuple[str, ...], as_json: bool) -> None:
+    """List the stores, or only those named, with what was understood of each file."""
+    from kvqa.knowledge.base import Knowledge
+    from kvqa.knowledge.describing import describe
     from kvqa.knowledge.storage.store import STARTER, Store
 
-    stores = {STARTER: {"built in": cache.starter()}} | {name: Store(name).files() for name in Store.names()}
-    listing = {name: {source: segment.summary() for source, segment in files.items()} for name, files in stores.items()}
+    listing, errors = {}, []
+    for name in sources or [STARTER, *Store.names()]:
+        try:
+            files = describe(Knowledge.open([name]))
+            listing[name] = dict.fromkeys(["built in"], *files.values()) if name == STARTER else files
+        except InputError as error:
+            errors.append(str(error))
     if as_json:
         click.echo(json.dumps(listing, ensure_ascii=False))
-        return
-    for name, files in listing.items():
-        click.echo(name)
-        for source, summary in files.items():
-            click.echo(f"  {source}: {_described(summary)}")
+    else:
+        for name, files in listing.items():
+            click.echo(name)
+            for source, description in files.items():
+                _print_file(source, description, indent="  ")
+    if errors:
+        raise InputError("; ".join(errors))
 
 
 @knowledge.command()
 @click.argument("term")
 @click.option("--name", "--knowledge", "sources", multiple=True, help="A store or a file. By default, every store.")
-@click.option("--limit", type=click.IntRange(1, 10**9), default=50, help="The most facts for each file and direction.")
+@click.option("--limit", type=click.IntRange(1, 10**9), default=50, help="The most cells for each table and direction.")
 @_json_option
 def show(term: str, sources: tuple[str, ...], limit: int, as_json: bool) -> None:
     """Print the facts about TERM, each with its origin."""
     from kvqa.knowledge.base import Knowledge
+    from kvqa.knowledge.describing import look_up
     from kvqa.knowledge.storage.store import STARTER, Store
 
-    opened = Knowledge.open(sources or [*Store.names(), STARTER])
-    facts, total = [], 0
-    for graph in (opened.tables, opened.commonsense):
-        ids = graph.find([term])
-        facts += graph.facts(list(dict.fromkeys(graph.around(ids, limit).ref.tolist())))
-        total += len(set(graph.around(ids, 10**9).ref.tolist()))
-    ids = opened.tables.find([term])
-    if not facts and not ids[0]:
-        raise InputError(f"nothing is known about {term!r}{opened.tables.suggestion(term)}")
-    entity = opened.tables.entities(ids)[0]
-    photos = list(map(str, entity.photos))
+    known = look_up(Knowledge.open(sources or [*Store.names(), STARTER]), term, limit)
+    photos = list(map(str, known.photos))
     if as_json:
-        about = {"facts": list(map(asdict, facts)), "aliases": entity.aliases, "photos": photos}
+        about = {"facts": list(map(asdict, known.facts)), "aliases": known.aliases, "photos": photos}
         click.echo(json.dumps(about, ensure_ascii=False))
         return
-    for fact in facts:
+    for fact in known.facts:
         click.echo(f"{fact.head} / {fact.relation} = {fact.tail}  [{fact.origin}]")
-    for label, values in (("Alias", entity.aliases), ("Photo", photos)):
+    for label, values in (("Alias", known.aliases), ("Photo", photos)):
         for value in values:
             click.echo(f"{label}: {value}")
-    if total > len(facts):
-        click.echo(f"{total - len(facts):,} more; raise --limit to see them", err=True)
+    if known.more:
+        click.echo(f"{known.more:,} more; raise --limit to see them", err=True)
 
 
 @knowledge.command()
@@ -128,24 +136,25 @@ def export(sources: tuple[str, ...], names: tuple[str, ...], out: Path | None, k
         raise InputError(f"{out}: cannot export as .{kind}; use one of {', '.join(_EXPORT_TYPES)}")
     opened = Knowledge.open(sources + names)
     if out is None:
-        write([opened.tables, opened.commonsense], sys.stdout.buffer, kind)
+        write(opened, sys.stdout.buffer, kind)
         return
     check_output(out, opened.files())
     with atomic(out) as scratch, scratch.open("wb") as file:
-        write([opened.tables, opened.commonsense], file, kind)
+        write(opened, file, kind)
 
 
 @knowledge.command()
 @click.argument("words", nargs=-1, metavar="NAME [FILE]...")
 @click.option("--name", help="The store; the arguments are then its files.")
 def remove(words: tuple[str, ...], name: str | None) -> None:
-    """Remove a store, or only the facts of some of its files."""
+    """Remove a store, or only the facts of some of its files or folders."""
+    from kvqa.knowledge.importing import adding
     from kvqa.knowledge.storage.store import Store
 
     if not (name or words):
         raise click.UsageError("name the store to remove")
     name, files = (name, words) if name else (words[0], words[1:])
-    Store(name).remove(files)
+    adding.remove(Store(name), files)
     click.echo(f"Removed {', '.join(files)} from {name}" if files else f"Removed {name}")
 
 
@@ -155,12 +164,31 @@ def remove(words: tuple[str, ...], name: str | None) -> None:
 @click.option("--name", required=True, help="The store that holds the entity.")
 def teach(entity: str, photos: tuple[Path, ...], name: str) -> None:
     """Keep more PHOTOS of an ENTITY, so that it is recognised more surely."""
+    from kvqa.knowledge.storage import teaching
     from kvqa.knowledge.storage.store import Store
     from kvqa.perception.photos import read_photo
 
     for photo in photos:
         read_photo(photo)
-    click.echo(f"Kept {len(photos)} photo(s) of {Store(name).teach(entity, photos)} in {name}")
+    click.echo(f"Kept {len(photos)} photo(s) of {teaching.teach(Store(name), entity, photos)} in {name}")
+
+
+@knowledge.command()
+@click.argument("entity")
+@click.argument("photos", nargs=-1)
+@click.option("--all", "every", is_flag=True, help="Every photo that was taught of it.")
+@click.option("--name", required=True, help="The store that holds the entity.")
+def forget(entity: str, photos: tuple[str, ...], every: bool, name: str) -> None:
+    """Remove PHOTOS that were taught of an ENTITY.
+
+    Give the file that you taught, or the store's copy, which `kvqa knowledge show ENTITY` prints.
+    """
+    from kvqa.knowledge.storage import teaching
+    from kvqa.knowledge.storage.store import Store
+
+    if bool(photos) == every:
+        raise click.UsageError("name the photos to forget, or else give --all")
+    click.echo(f"Forgot {teaching.forget(Store(name), entity, photos)} photo(s) of {entity} in {name}")
 
 
 @knowledge.command()
@@ -173,12 +201,16 @@ def index(sources: tuple[str, ...]) -> None:
     from kvqa.knowledge.base import Knowledge
     from kvqa.recognition.recogniser import Recogniser
 
-    tables = Knowledge.open(sources).tables
-    if not tables.entity_count:
+    catalogue = Knowledge.open(sources).catalogue
+    if not catalogue:
         raise InputError(f"{', '.join(sources)}: no entities of your own to index")
-    click.echo(f"Indexed {Recogniser(tables).index():,} entities")
+    click.echo(f"Indexed {Recogniser(catalogue).index():,} entities")
 
 
-def _described(summary: dict[str, Any]) -> str:
-    counts = ", ".join(f"{count:,} {what}" for what, count in summary.items() if count and what != "commonsense")
-    return f"{counts} (commonsense)" if summary["commonsense"] else counts
+def _print_file(heading: str, description: dict[str, Any], indent: str = "") -> None:
+    from kvqa.knowledge.describing import in_words
+
+    counts, details = in_words(description)
+    click.echo(f"{indent}{heading}: {counts}")
+    for line in details:
+        click.echo(f"{indent}  {line}")

@@ -11,6 +11,7 @@ from typing import TypeVar
 from cachetools import LRUCache
 
 from kvqa.answerer import Answerer
+from kvqa.knowledge.base import Upload
 from kvqa.server.uploads import UploadedTable
 
 # They share the models, but each may hold an uploaded table in memory.
@@ -69,7 +70,7 @@ class Worker:
         if key not in self._answerers:
             if table:
                 with table.on_disk() as path:
-                    answerer = self.default.using(knowledge=[*knowledge, path], reasoner=reasoner, trusted=False)
+                    answerer = self.default.using(knowledge=[*knowledge, Upload(path)], reasoner=reasoner)
             else:
                 answerer = self.default.using(knowledge=list(knowledge), reasoner=reasoner)
             self._answerers[key] = answerer

@@ -75,7 +75,7 @@ def train(plan: Plan, out: Path, command: str = "kvqa.training.running.train") -
     kind, settings = (start.kind, start.settings) if start else (plan.reasoner, plan.settings)
     build_reasoner(kind, 1, settings)
     knowledge = Knowledge.open(plan.knowledge)
-    if knowledge.tables:
+    if knowledge.catalogue:
         raise InputError(
             f"{', '.join(map(str, plan.knowledge))}: your own tables need no training, as `kvqa ask` reads them "
             "directly; to train over a graph of triples, name a store made with `kvqa knowledge add --commonsense`"

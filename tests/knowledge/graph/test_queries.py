@@ -1,9 +1,13 @@
 from collections import Counter
+from dataclasses import replace
 
+import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kvqa.knowledge.base import Graph
+from kvqa.knowledge.graph import Graph
+from kvqa.knowledge.graph.indexing import index
+from kvqa.knowledge.graph.statements import Statements
 
 NAMES = list("abcdef")
 TERMS = st.sampled_from(NAMES)
@@ -45,8 +49,9 @@ def test_around_and_degrees_agree_with_a_scan(files, terms):
     assert graph.degrees(ids).tolist() == [sum(found[0] == anchor for found in expected) for anchor in range(len(ids))]
 
 
-def test_a_limit_keeps_the_heaviest_facts(write, read):
-    graph = read(write("t.csv", "head,relation,tail,weight\na,r,b,1\na,r,c,3\na,r,d,2\ne,r,c,0.5\nf,r,c,9\n"))
+def test_a_limit_keeps_the_heaviest_facts():
+    facts = Statements.from_triples("t", [(head, "r", tail) for head, tail in ("ab", "ac", "ad", "ec", "fc")])
+    graph = Graph([index([replace(facts, weight=np.array([1, 3, 2, 0.5, 9], np.float32))])])
     assert named(graph, graph.around(graph.find(["a"]), 2, "out")) == [("a", "r", "c"), ("a", "r", "d")]
     assert graph.around(graph.find(["c"]), 2, "in").weight.tolist() == [9, 3]
 
@@ -54,38 +59,8 @@ def test_a_limit_keeps_the_heaviest_facts(write, read):
 def test_spellings_are_one_term_and_each_fact_keeps_its_own():
     graph = union([[("Kite", "maker", "ACME")], [("Acme", "town", "Ely"), ("Drum", "maker", "acme")]])
     ids = graph.find(["acme", "nothing"])
-    assert ids[1] == 0 and graph.labels(ids).to_pylist() == ["Acme", ""]
+    assert ids[1] == 0 and graph.labels(ids).to_pylist() == ["ACME", ""]
     assert [fact.tail for fact in graph.facts(graph.around(ids, 9, "in").ref)] == ["ACME", "acme"]
-
-
-def test_tables_join_through_an_alias(write, read):
-    toys = write("toys.csv", "Name,From\nKite,USA\n")
-    lands = write("lands.csv", "Name,Aliases,Money\nUnited States,USA|America,dollar\nBrazil,America,real\n")
-    graph = read(toys, lands)
-    land, alias, shared = graph.find(["United States", "usa", "America"])
-    assert land == alias and shared == 0
-    edges = graph.around([land], 9)
-    assert set(named(graph, edges)) == {("Kite", "From", "United States"), ("United States", "Money", "dollar")}
-    assert {fact.tail for fact in graph.facts(edges.ref)} == {"USA", "dollar"}
-
-
-def test_an_alias_does_not_capture_a_value_of_its_own_table(write, read):
-    graph = read(
-        write("a.csv", "Name,Alias,Kind\nGala,apple,Apple\nFuji,,Apple\n"), write("b.csv", "Name,X\nApple,1\n")
-    )
-    assert graph.labels(graph.find(["apple"])).to_pylist() == ["Apple"]
-
-
-def test_search_prefers_rare_words_then_short_names():
-    names = ["Red Kite", "Red Drum", "Red Drum Stand", "Vélmora Ewer"]
-    graph = Graph.from_facts([(name, "r", "red value") for name in names], "t")
-
-    def found(words, limit=9):
-        return graph.labels(graph.search(words.split(), limit)).to_pylist()
-
-    assert found("red drums") == ["Red Drum", "Red Drum Stand", "Red Kite"]
-    assert found("red velmora", 1) == ["Vélmora Ewer"]
-    assert found("value") == []
 
 
 def test_shuffling_keeps_degrees_and_changes_facts(triples):

@@ -4,7 +4,8 @@ import json
 import pytest
 
 from kvqa.errors import InputError
-from kvqa.knowledge.base import Knowledge, is_slur
+from kvqa.knowledge.base import Knowledge
+from kvqa.text.slurs import is_slur
 
 DUMP = [
     ("IsA", "/c/en/ice_cream/n/wn/food", "/c/en/dessert", 1.0),
@@ -31,9 +32,9 @@ def test_the_dump_gives_clean_english_facts(write, triples):
     assert graph.around(graph.find(["dessert"]), 9).weight.tolist() == [2.5]
 
 
-def test_a_dump_that_is_cut_short_is_refused(write, read):
+def test_a_dump_that_is_cut_short_is_refused(write):
     with pytest.raises(InputError, match="dump.csv.gz: .*cut short"):
-        read(write("dump.csv.gz", dump()[:-20]))
+        Knowledge.open([write("dump.csv.gz", dump()[:-20])])
 
 
 def test_only_a_large_table_in_conceptnets_relations_is_cleaned(write):
@@ -42,8 +43,8 @@ def test_only_a_large_table_in_conceptnets_relations_is_cleaned(write):
         return Knowledge.open([write("t.tsv", f"head\trelation\ttail\n{rows}big_cat\tIsA\tcat\n")])
 
     large, small = opened(1000), opened(10)
-    assert not large.tables and large.commonsense.fact_count == 1 and large.commonsense.find(["big cat"]).all()
-    assert not small.commonsense and small.tables.find(["coon", "big_cat"]).all()
+    assert not large.catalogue and large.commonsense.fact_count == 1 and large.commonsense.find(["big cat"]).all()
+    assert not small.commonsense and len(small.catalogue.tables[0].columns[1].rows_with("coon")) == 10
 
 
 def test_every_fvqa_fact_can_be_cited(write):
@@ -82,6 +83,6 @@ def test_innocent_words_are_kept(text):
     assert not is_slur(text)
 
 
-def test_conceptnets_own_sample_is_read(data, read):
-    graph = read(data / "conceptnet" / "assertions-sample.csv")
+def test_conceptnets_own_sample_is_read(data):
+    graph = Knowledge.open([data / "conceptnet" / "assertions-sample.csv"]).commonsense
     assert 80 <= graph.fact_count <= 96 and graph.degrees(graph.find(["test"]))[0] > 50

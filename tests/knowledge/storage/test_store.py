@@ -2,69 +2,28 @@ import json
 import multiprocessing
 import os
 import resource
-import shutil
 import signal
 import sys
+from pathlib import Path
 
 import pytest
 
 from kvqa.errors import InputError
 from kvqa.knowledge.base import Knowledge
-from kvqa.knowledge.importing.files import import_file
+from kvqa.knowledge.importing import adding
+from kvqa.knowledge.storage.manifest import Options
 from kvqa.knowledge.storage.store import Store
 
 pytestmark = [pytest.mark.usefixtures("home"), pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")]
 Process = multiprocessing.get_context("fork").Process
 
 
-def add(*paths):
-    return Store("shop").add({Store.source(path): import_file(path) for path in paths})
-
-
-@pytest.fixture
-def stored(triples):
-    return lambda: {tail: origin for (_, _, tail), origin in triples(Knowledge.open(["shop"]).tables).items()}
-
-
-def test_adding_a_file_again_replaces_its_facts_and_no_others(write, stored):
-    add(write("a.csv", "Name,Colour\nKite,red\n"), write("b.csv", "Name,Size\nKite,big\n"))
-    add(write("a.csv", "Name,Colour\nDrum,tan\n"))
-    assert stored() == {"tan": "a.csv:2", "big": "b.csv:2"}
-    assert len(list(Store("shop").folder.glob("*.arrow"))) == 2
-
-
-def test_files_of_one_name_are_told_apart(write, stored):
-    first = write("north/stock.csv", "Name,Colour\nKite,red\n")
-    add(first)
-    first.unlink()
-    add(write("south/stock.csv", "Name,Colour\nDrum,tan\n"))
-    assert stored() == {"red": "stock.csv:2", "tan": "south/stock.csv:2"}
-    with pytest.raises(InputError, match="could be"):
-        Store("shop").remove(["stock.csv"])
-
-
-def test_photos_outlive_their_folder_and_a_moved_table_replaces_itself(write, tmp_path, stored):
-    write("old/kite.jpg", "listed")
-    add(write("old/t.csv", "Name,Photo,Colour\nKite,kite.jpg,red\n"))
-    before = Knowledge.open(["shop"]).fingerprint
-    assert Store("shop").teach("kite", [write("old/more.jpg", "taught")]) == "Kite"
-    assert Knowledge.open(["shop"]).fingerprint != before
-    shutil.move(tmp_path / "old", tmp_path / "new")
-
-    def photos():
-        return [photo.read_text() for photo in Knowledge.open(["shop"]).tables.entities()[0].photos]
-
-    assert photos() == ["listed", "taught"]
-    add(write("new/t.csv", "Name,Photo,Colour\nKite,kite.jpg,tan\n"))
-    assert photos() == ["listed", "taught"] and stored() == {"tan": "t.csv:2"}
-
-
-def test_a_kill_at_any_step_leaves_the_old_store_or_the_new(write, stored):
+def test_a_kill_at_any_step_leaves_the_old_store_or_the_new(write, stored, photos_of):
     """The import is killed at its first file operation, then at its second, and so on until it finishes."""
-    old = write("t.csv", "Name,Colour\nKite,red\n")
-    segments = {str(old): import_file(old)}
+    store = Store("shop")
+    old = adding.read_files(store, [write("t.csv", "Name,Colour\nKite,red\n")], Options())
     write("kite.jpg", "photo")
-    update = {str(old): import_file(write("t.csv", "Name,Colour,Photo\nKite,tan,kite.jpg\n"))}
+    new = adding.read_files(store, [write("t.csv", "Name,Colour,Photo\nKite,tan,kite.jpg\n")], Options())
 
     def killed_at(step):
         steps = iter(range(step))
@@ -74,24 +33,24 @@ def test_a_kill_at_any_step_leaves_the_old_store_or_the_new(write, stored):
                 os.kill(os.getpid(), signal.SIGKILL)
 
         sys.addaudithook(count)
-        Store("shop").add(update)
+        adding.add(store, new)
 
     seen = []
     for step in range(500):
-        Store("shop").add(segments)
-        assert len(list(Store("shop").folder.iterdir())) == 2
+        adding.add(store, old)
+        assert len(list(store.folder.iterdir())) == 2
         process = Process(target=killed_at, args=(step,))
         process.start()
         process.join()
         [colour] = stored()
         seen.append(colour)
-        assert len(Knowledge.open(["shop"]).tables.entities()[0].photos) == (colour == "tan")
+        assert photos_of("Kite") == ["photo"] * (colour == "tan")
         if process.exitcode == 0:
             break
     assert seen == sorted(seen) and seen.count("red") > 10 and seen[-1] == "tan"
 
 
-def test_a_full_disk_leaves_the_store_as_it_was(write):
+def test_a_full_disk_leaves_the_store_as_it_was(write, add):
     add(write("a.csv", "Name,Colour\nKite,red\n"))
     before = {path: path.read_bytes() for path in Store("shop").folder.iterdir()}
     large = write("a.csv", "Name,Colour\n" + "".join(f"Kite {number},tan\n" for number in range(2000)))
@@ -109,7 +68,7 @@ def test_a_full_disk_leaves_the_store_as_it_was(write):
     assert {path: path.read_bytes() for path in Store("shop").folder.iterdir()} == before
 
 
-def test_imports_at_once_lose_nothing_and_readers_never_fail(write, stored):
+def test_imports_at_once_lose_nothing_and_readers_never_fail(write, add, stored):
     add(write("first.csv", "Name,Colour\nKite,first\n"))
 
     def keep_adding(writer):
@@ -124,13 +83,58 @@ def test_imports_at_once_lose_nothing_and_readers_never_fail(write, stored):
     assert set(stored()) == {"first", "0.4", "1.4", "2.4"}
 
 
-def test_a_later_format_is_refused_and_left_alone(write):
+def test_a_mapped_file_need_not_be_replaced_or_deleted(write, add, stored, monkeypatch):
+    """Windows refuses both while any process has the file mapped."""
+    add(write("a.csv", "Name,Colour\nKite,red\n"))
+    mapped = set(Store("shop").folder.glob("*.arrow"))
+
+    def refusing(operation):
+        def refuse(*paths, **options):
+            if Path(paths[-1]) in mapped:
+                raise PermissionError(13, "Access is denied")
+            return operation(*paths, **options)
+
+        return refuse
+
+    monkeypatch.setattr(Path, "replace", refusing(Path.replace))
+    monkeypatch.setattr(Path, "unlink", refusing(Path.unlink))
+    add(write("a.csv", "Name,Colour\nKite,red\n"))
+    add(write("a.csv", "Name,Colour\nKite,tan\n"))
+    assert set(stored()) == {"tan"}
+    mapped.clear()
+    add(write("a.csv", "Name,Colour\nKite,blue\n"))
+    assert len(list(Store("shop").folder.glob("*.arrow"))) == 1
+
+
+@pytest.mark.parametrize("damage", [Path.unlink, lambda path: os.truncate(path, 500)])
+def test_a_damaged_file_is_named_and_adding_it_again_mends_it(write, add, stored, photos_of, damage):
+    photo, table = write("kite.jpg", "photo"), write("a.csv", "Name,Colour,Photo\nKite,red,kite.jpg\n")
+    add(table)
+    photo.unlink()
+    damage(next(Store("shop").folder.glob("*.arrow")))
+    with pytest.raises(InputError, match="a.csv is missing or damaged; add it again"):
+        Knowledge.open(["shop"])
+    add(table)
+    assert set(stored()) == {"red"} and photos_of("Kite") == ["photo"]
+
+
+@pytest.mark.parametrize(("manifest", "cause"), [({"format": 99}, "format 99"), ([], "damaged")])
+def test_a_manifest_that_cannot_be_read_is_refused_and_left_alone(write, add, manifest, cause):
     path = write("a.csv", "Name,Colour\nKite,red\n")
+    additions = adding.read_files(Store("shop"), [path], Options())
     add(path)
-    (Store("shop").folder / "manifest.json").write_text(json.dumps({"format": 99}))
-    with pytest.raises(InputError, match="format 99"):
-        add(path)
+    (Store("shop").folder / "manifest.json").write_text(json.dumps(manifest))
+    with pytest.raises(InputError, match=cause):
+        adding.add(Store("shop"), additions)
     assert len(list(Store("shop").folder.iterdir())) == 2
+
+
+def test_a_store_can_move_with_its_home(write, add, photos_of, home, tmp_path, monkeypatch):
+    photo = write("kite.jpg", "photo")
+    add(write("a.csv", "Name,Photo\nKite,kite.jpg\n"))
+    photo.unlink()
+    monkeypatch.setenv("KVQA_HOME", str(home.rename(tmp_path / "moved")))
+    assert photos_of("Kite") == ["photo"]
 
 
 @pytest.mark.parametrize("name", ["starter", "..", "a/b", ""])

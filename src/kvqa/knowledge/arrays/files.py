@@ -1,7 +1,6 @@
 """Named arrays in one immutable Arrow file, which is mapped into memory, not read."""
 
 import json
-import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,7 +18,7 @@ class Packed(NamedTuple):
     about: dict[str, Any]
     """Whatever JSON can hold."""
     arrays: Mapping[str, Any]
-    """One-dimensional numpy arrays of numbers, and Arrow arrays of texts, of any lengths."""
+    """One-dimensional numpy arrays of numbers, and Arrow arrays of texts or lists, of any lengths."""
 
 
 def save(packed: Packed, path: Path) -> None:
@@ -29,14 +28,16 @@ def save(packed: Packed, path: Path) -> None:
         values = pa.array(array) if isinstance(array, np.ndarray) else array
         lists[name] = pa.LargeListArray.from_arrays([0, len(values)], values)
     batch = pa.record_batch(lists, metadata={"kvqa": json.dumps(packed.about)})
-    with atomic(path) as scratch:
-        with pa.OSFile(str(scratch), "wb") as file, pa.ipc.new_file(file, batch.schema) as writer:
-            writer.write(batch)
-        flush(scratch)
+    with (
+        atomic(path) as scratch,
+        pa.OSFile(str(scratch), "wb") as file,
+        pa.ipc.new_file(file, batch.schema) as writer,
+    ):
+        writer.write(batch)
 
 
 def load(path: Path) -> Packed:
-    """Map a saved file. Arrays of numbers come back as read-only numpy arrays."""
+    """Map a saved file, which stays readable after it is deleted. Numbers come back as read-only numpy arrays."""
     with pa.memory_map(str(path)) as file:
         try:
             batch = pa.ipc.open_file(file).get_batch(0)
@@ -51,9 +52,3 @@ def load(path: Path) -> Packed:
 def _unwrapped(array: pa.Array) -> Any:
     is_numbers = pa.types.is_integer(array.type) or pa.types.is_floating(array.type)
     return np.from_dlpack(array) if is_numbers else array
-
-
-def flush(path: Path) -> None:
-    """Wait for the file's bytes to be written, so that a full disk shows now and a power cut leaves no empty file."""
-    with path.open("rb+") as file:
-        os.fsync(file.fileno())

@@ -3,6 +3,6 @@
 It may use `arrays`.
 """
 
-from kvqa.knowledge.graph.queries import Edges, Entity, Graph
+from kvqa.knowledge.graph.queries import Edges, Graph
 
-__all__ = ["Edges", "Entity", "Graph"]
+__all__ = ["Edges", "Graph"]

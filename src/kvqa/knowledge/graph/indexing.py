@@ -8,7 +8,7 @@ import pyarrow as pa
 from xxhash import xxh3_128
 
 from kvqa.knowledge.arrays.sorted_arrays import joined, row_starts, run_starts
-from kvqa.knowledge.arrays.terms import strings, term_ids, word_ids
+from kvqa.knowledge.arrays.terms import strings, term_ids
 from kvqa.knowledge.graph.segment import Segment
 from kvqa.knowledge.graph.statements import TEXT, Statements
 
@@ -22,8 +22,7 @@ class _Pool:
         texts, ids, count = [], [], 0
         for sheet in sheets:
             used = np.zeros(len(sheet.texts), bool)
-            for indices in (sheet.head, sheet.tail, sheet.names, sheet.aliases, sheet.photos):
-                used[indices] = True
+            used[sheet.head] = used[sheet.tail] = True
             self._places.append(used.cumsum(dtype=np.int32) + np.int32(count - 1))
             texts.append(sheet.texts if used.all() else sheet.texts.filter(used))
             ids.append(term_ids(strings(texts[-1] if sheet.keys is None else sheet.keys.filter(used))))
@@ -34,15 +33,14 @@ class _Pool:
     def gather(self, name: str) -> np.ndarray:
         """One of the sheets' index arrays, for all of them, as indices into the pool."""
         indices = [places[getattr(sheet, name)] for sheet, places in zip(self._sheets, self._places, strict=True)]
-        return np.concatenate(indices, axis=-1)
+        return np.concatenate(indices)
 
 
-def index(sheets: Sequence[Statements], commonsense: bool) -> Segment:
-    """Index one source. Commonsense segments have no entities, and so no word index."""
+def index(sheets: Sequence[Statements]) -> Segment:
+    """Index one source."""
     pool = _Pool(sheets)
-    names, aliases, photos = pool.gather("names"), pool.gather("aliases"), pool.gather("photos")
     head_text, tail_text = pool.gather("head"), pool.gather("tail")
-    ids, label, term = _number_terms(pool.ids, joined([names, head_text, aliases[0], photos[0]], np.int32), tail_text)
+    ids, label, term = _number_terms(pool.ids, head_text, tail_text)
 
     relations = list(dict.fromkeys(name for sheet in sheets for name in sheet.relations))
     numbers = {name: number for number, name in enumerate(relations)}
@@ -61,24 +59,11 @@ def index(sheets: Sequence[Statements], commonsense: bool) -> Segment:
     del head_text, tail_text
     arrays = {"ids": ids, "label": label, **link(facts, term[facts["head_text"]], term[facts["tail_text"]], len(ids))}
 
-    is_entity = np.zeros(len(ids), bool)
-    if not commonsense:
-        for terms in (arrays["head"], term[names], term[aliases[0]], term[photos[0]]):
-            is_entity[terms] = True
-    arrays["entity"] = entity = np.flatnonzero(is_entity).astype(np.int32)
-    name_sheet = np.repeat(np.arange(len(sheets), dtype=sheet_type), [len(sheet.names) for sheet in sheets])
-    arrays["member"], arrays["member_sheet"] = _sorted_pairs(term[names], name_sheet)
-    arrays["alias"], arrays["alias_text"] = _sorted_pairs(term[aliases[0]], aliases[1])
-    arrays["alias_key"], arrays["alias_owner"] = _sorted_pairs(pool.ids[aliases[1]], term[aliases[0]])
-    arrays["photo"], arrays["photo_text"] = _sorted_pairs(term[photos[0]], photos[1])
-    words, spelling = word_ids(strings(pool.texts.take(np.concatenate([label[entity], aliases[1]]))))
-    arrays["word"], arrays["word_owner"] = _sorted_pairs(words, np.concatenate([entity, term[aliases[0]]])[spelling])
-
-    about = [{key: getattr(sheet, key) for key in ("origin", "subject", "columns", "citations")} for sheet in sheets]
-    digest = xxh3_128(json.dumps([commonsense, relations, about]).encode())
+    about = [{"origin": sheet.origin, "citations": sheet.citations} for sheet in sheets]
+    digest = xxh3_128(json.dumps([relations, about]).encode())
     for content in (*arrays.values(), *pool.texts.buffers()[1:]):
         digest.update(content if content is not None else b"")  # type: ignore[arg-type]
-    return Segment(digest.hexdigest(), commonsense, relations, about, pool.texts, **arrays)  # type: ignore[arg-type]
+    return Segment(digest.hexdigest(), relations, about, pool.texts, **arrays)  # type: ignore[arg-type]
 
 
 def link(facts: dict[str, np.ndarray], head: np.ndarray, tail: np.ndarray, count: int) -> dict[str, np.ndarray]:
@@ -100,24 +85,17 @@ def _heaviest_first(terms: np.ndarray, weight: np.ndarray) -> np.ndarray:
     return keys.argsort(kind="stable")
 
 
-def _number_terms(ids: np.ndarray, names: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The sorted ids of the texts used as names or values, a text to show for each, and each text's term.
+def _number_terms(ids: np.ndarray, heads: np.ndarray, tails: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The sorted ids of the texts used as heads or tails, a text to show for each, and each text's term.
 
-    A term is shown as it was first written as a name, or else as a value.
+    A term is shown as it was first written as a head, or else as a tail.
     """
     role = np.zeros(len(ids), np.int8)
-    role[values] = 1
-    role[names] = 2
+    role[tails] = 1
+    role[heads] = 2
     texts = np.concatenate([np.flatnonzero(role == 2), np.flatnonzero(role == 1)], dtype=np.int32, casting="unsafe")
     texts = texts[ids[texts].argsort(kind="stable")]
     first = run_starts(ids[texts])
     term = np.zeros(len(ids), np.int32)
     term[texts] = first.cumsum(dtype=np.int32) - 1
     return ids[texts[first]], texts[first], term
-
-
-def _sorted_pairs(keys: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct (key, value) pairs in order."""
-    order = np.lexsort((values, keys))
-    order = order[run_starts(keys[order], values[order])]
-    return keys[order], values[order]

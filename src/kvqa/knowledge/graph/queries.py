@@ -1,9 +1,7 @@
 """Queries over the union of several segments."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
-from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -11,11 +9,9 @@ import pyarrow as pa
 from xxhash import xxh3_128_hexdigest
 
 from kvqa.graphs.facts import Fact
-from kvqa.knowledge.arrays.sorted_arrays import joined, locate, matches, spans
+from kvqa.knowledge.arrays.sorted_arrays import joined, locate, spans
 from kvqa.knowledge.arrays.terms import take, term_ids
-from kvqa.knowledge.graph.aliases import Aliases
 from kvqa.knowledge.graph.indexing import index, link
-from kvqa.knowledge.graph.search import search
 from kvqa.knowledge.graph.segment import Segment
 from kvqa.knowledge.graph.statements import TEXT, Statements
 
@@ -48,33 +44,20 @@ class Edges:
         return Edges(*(getattr(self, field.name)[which] for field in fields(self)))
 
 
-@dataclass(frozen=True)
-class Entity:
-    """Something that the user's tables describe."""
-
-    id: int
-    name: str
-    aliases: tuple[str, ...] = ()
-    photos: tuple[Path, ...] = ()
-
-
 class Graph:
     """Facts between terms. A term's id is a uint64, the same in every graph; 0 is no term."""
 
-    def __init__(self, segments: Sequence[Segment] = (), taught: Mapping[str, Sequence[Path]] | None = None) -> None:
-        """`taught` holds further reference photos by entity name."""
+    def __init__(self, segments: Sequence[Segment] = ()) -> None:
         self.segments = list({segment.fingerprint: segment for segment in segments}.values())
         self.relations = list(dict.fromkeys(name for segment in self.segments for name in segment.relations))
         numbers = {name: number for number, name in enumerate(self.relations)}
         self._relation = [np.array([numbers[name] for name in s.relations], np.int64) for s in self.segments]
-        self.taught = taught or {}
-        contents = [segment.fingerprint for segment in self.segments], self.taught
-        self.fingerprint = xxh3_128_hexdigest(ascii(contents).encode())
+        self.fingerprint = xxh3_128_hexdigest(" ".join(segment.fingerprint for segment in self.segments).encode())
 
     @classmethod
     def from_facts(cls, rows: Sequence[tuple[str, str, str]], origin: str) -> "Graph":
-        """A user's triple table in memory. `rows[i]` is cited as row i + 1."""
-        return cls([index([Statements.from_triples(origin, rows, np.arange(1, len(rows) + 1))], commonsense=False)])
+        """A graph in memory. `rows[i]` is cited as row i + 1."""
+        return cls([index([Statements.from_triples(origin, rows, np.arange(1, len(rows) + 1))])])
 
     def shuffled(self, seed: int) -> "Graph":
         """The same graph with its tails permuted: every term keeps its degrees, and the facts lose their meaning."""
@@ -86,7 +69,7 @@ class Graph:
             facts["tail_text"] = segment.tail_text[order]
             arrays = link(facts, segment.head, segment.tail[order], len(segment.ids))
             segments.append(replace(segment, fingerprint=f"{segment.fingerprint}/{seed}", **arrays))  # type: ignore[arg-type]
-        return Graph(segments, self.taught)
+        return Graph(segments)
 
     def __bool__(self) -> bool:
         return any(len(segment.ids) for segment in self.segments)
@@ -102,28 +85,23 @@ class Graph:
         return sum(len(segment.head) for segment in self.segments)
 
     def find(self, names: Sequence[str]) -> np.ndarray:
-        """The id of each name, or 0 where the graph lacks it. An alias gives its entity."""
+        """The id of each name, or 0 where the graph lacks it."""
         ids = term_ids(names)
-        found = self._aliases.owners(ids)
+        found = np.zeros(len(ids), np.uint64)
         for segment in self.segments:
             which, _ = locate(segment.ids, ids)
             found[which] = ids[which]
-        return self._aliases.resolve(found)
+        return found
 
     def labels(self, ids: Ids) -> pa.Array:
-        """The name to show for each id; empty where the graph lacks it. An entity's own row decides its spelling."""
-        ids = np.asarray(ids, np.uint64)
+        """The name to show for each id; empty where the graph lacks it. The first segment decides its spelling."""
         texts, count = [_NO_LABEL], 1
-        place, named = np.zeros(len(ids), np.int64), np.zeros(len(ids), bool)
-        for segment in self.segments:
-            which, terms = locate(segment.ids, ids)
-            is_entity = np.zeros(len(which), bool)
-            is_entity[locate(segment.entity, terms.astype(np.int32))[0]] = True
-            better = (place[which] == 0) | (is_entity & ~named[which])
-            which = which[better]
-            texts.append(take(segment.texts, segment.label[terms[better]]))
-            place[which], named[which] = count + np.arange(len(which)), is_entity[better]
-            count += len(which)
+        place = np.zeros(len(ids), np.int64)
+        for _, segment, which, terms in self._terms(ids):
+            new = place[which] == 0
+            texts.append(take(segment.texts, segment.label[terms[new]]))
+            place[which[new]] = count + np.arange(len(texts[-1]))
+            count += len(texts[-1])
         return take(pa.concat_arrays(texts), place).cast(pa.string())
 
     def degrees(self, ids: Ids) -> np.ndarray:
@@ -170,86 +148,23 @@ class Graph:
             facts.append(Fact(head, segment.relations[segment.relation[place]], tail, "concept", segment.origin(place)))
         return facts
 
-    @cached_property
-    def entity_ids(self) -> np.ndarray:
-        """The sorted ids of all entities: the terms that have a row or are the head of a fact in a user's table."""
-        ids = self._aliases.resolve(joined((segment.ids[segment.entity] for segment in self.segments), np.uint64))
-        return np.unique(ids) if len(self.segments) > 1 else ids
-
-    @property
-    def entity_count(self) -> int:
-        return len(self.entity_ids)
-
-    def entities(self, ids: Ids | None = None) -> list[Entity]:
-        """One entity an id, or all of them. Photos whose files are gone are left out."""
-        ids = self.entity_ids if ids is None else np.asarray(ids, np.uint64)
-        aliases: dict[int, dict[str, None]] = {}
-        photos: dict[int, dict[Path, None]] = {}
-        for _, segment, which, terms in self._terms(ids):
-            for owner, text in _texts_of(segment, segment.alias, segment.alias_text, which, terms):
-                aliases.setdefault(owner, {})[text] = None
-            for owner, text in _texts_of(segment, segment.photo, segment.photo_text, which, terms):
-                photos.setdefault(owner, {})[segment.folder / text] = None
-        taught: dict[int, list[Path]] = {}
-        for id_, paths in zip(self.find(list(self.taught)).tolist(), self.taught.values(), strict=True):
-            taught.setdefault(id_, []).extend(paths)
-        return [
-            Entity(
-                id_,
-                name,
-                tuple(aliases.get(place, ())),
-                tuple(filter(Path.is_file, dict.fromkeys([*photos.get(place, ()), *taught.get(id_, ())]))),
-            )
-            for place, (id_, name) in enumerate(zip(ids.tolist(), self.labels(ids).to_pylist(), strict=True))
-        ]
-
-    def search(self, words: Sequence[str], limit: int) -> np.ndarray:
-        """The entities whose names and aliases hold most of the words, best first. Rarer words count more."""
-        ids = self._aliases.resolve(search(self.segments, words, limit))
-        return np.array(list(dict.fromkeys(ids.tolist()))[:limit], np.uint64)
-
-    def suggestion(self, name: str) -> str:
-        """The end of a message about a name that was not found."""
-        near = ", ".join(self.labels(self.search([name], 3)).to_pylist())
-        return f"; nearest: {near}" if near else ""
-
-    def columns(self, id_: int) -> list[str]:
-        """The columns of the wide tables in which an entity has a row, whether or not its cells are filled."""
-        columns: dict[str, None] = {}
-        for _, segment, _, terms in self._terms([id_]):
-            for sheet in segment.member_sheet[matches(segment.member, terms.astype(np.int32))[1]]:
-                columns |= dict.fromkeys(segment.sheets[sheet]["columns"])
-        return list(columns)
-
-    @cached_property
-    def _aliases(self) -> Aliases:
-        return Aliases(self.segments)
-
     def _terms(self, ids: Ids) -> Iterator[tuple[int, Segment, np.ndarray, np.ndarray]]:
         """For each segment: its number, itself, the indices of the ids that it holds, and its terms for them."""
-        asked, spellings = self._aliases.spellings(np.asarray(ids, np.uint64))
+        ids = np.asarray(ids, np.uint64)
         for number, segment in enumerate(self.segments):
-            which, terms = locate(segment.ids, spellings)
+            which, terms = locate(segment.ids, ids)
             if len(which):
-                yield number, segment, asked[which], terms
+                yield number, segment, which, terms
 
     def _edges(self, found: Sequence[tuple[int, np.ndarray, np.ndarray, bool]]) -> Edges:
         """Edges from groups of (segment number, places of facts, anchors, outgoing)."""
         groups = [(number, self.segments[number], places) for number, places, _, _ in found]
         return Edges(
-            head=self._aliases.resolve(joined((s.ids[s.head[places]] for _, s, places in groups), np.uint64)),
-            tail=self._aliases.resolve(joined((s.ids[s.tail[places]] for _, s, places in groups), np.uint64)),
+            head=joined((s.ids[s.head[places]] for _, s, places in groups), np.uint64),
+            tail=joined((s.ids[s.tail[places]] for _, s, places in groups), np.uint64),
             relation=joined((self._relation[number][s.relation[places]] for number, s, places in groups), np.int64),
             weight=joined((s.weight[places] for _, s, places in groups), np.float32),
             ref=joined((places + np.int64(number << _FACT_BITS) for number, _, places in groups), np.int64),
             anchor=joined((anchors for _, _, anchors, _ in found), np.int64),
             outgoing=joined((np.full(len(places), outgoing) for _, places, _, outgoing in found), bool),
         )
-
-
-def _texts_of(
-    segment: Segment, owners: np.ndarray, texts: np.ndarray, which: np.ndarray, terms: np.ndarray
-) -> Iterator[tuple[int, str]]:
-    """The pairs (`which[i]`, text) for every text that `terms[i]` owns."""
-    asked, places = matches(owners, terms.astype(np.int32))
-    return zip(which[asked].tolist(), take(segment.texts, texts[places]).to_pylist(), strict=True)

@@ -9,17 +9,9 @@ import pyarrow as pa
 TEXT = pa.large_string()
 
 
-def _none() -> np.ndarray:
-    return np.empty(0, np.int32)
-
-
-def _no_pairs() -> np.ndarray:
-    return np.empty((2, 0), np.int32)
-
-
 @dataclass(frozen=True)
 class Statements:
-    """The facts of one table or sheet. `head`, `tail`, `names`, `aliases` and `photos` index into `texts`."""
+    """The facts of one table or sheet. `head` and `tail` index into `texts`."""
 
     origin: str
     texts: pa.Array
@@ -31,16 +23,6 @@ class Statements:
     row: np.ndarray
     """Where each fact stands: a row number, 0 for none, or an index into `citations` if there are any."""
     citations: list[str] = field(default_factory=list)
-    subject: str = ""
-    """The column that names a wide table's rows."""
-    columns: list[str] = field(default_factory=list)
-    """Its other columns."""
-    names: np.ndarray = field(default_factory=_none)
-    """The entities that have a row, even if they have no fact."""
-    aliases: np.ndarray = field(default_factory=_no_pairs)
-    """[2, A]: entities and their other names."""
-    photos: np.ndarray = field(default_factory=_no_pairs)
-    """[2, P]: entities and the paths of their reference photos."""
     keys: pa.Array | None = None
     """The name of the term that each text stands for, where that is not the text itself."""
 

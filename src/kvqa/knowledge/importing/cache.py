@@ -1,42 +1,47 @@
-"""Files that are used as knowledge directly: each is imported once, and again when it changes."""
+"""Files that are used as knowledge directly: each is imported once, and again when it changes.
 
-import hashlib
+Each file has a folder in the cache, with one Arrow file and a workbook's pictures. Any of it may be damaged or
+deleted at any time, and a cache that cannot be written costs only the next import.
+"""
+
 import os
+import shutil
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
+from uuid import uuid4
 
-from filelock import FileLock
-from xxhash import xxh3_64, xxh3_64_hexdigest
+from xxhash import xxh3_64_hexdigest
 
 from kvqa.errors import InputError
-from kvqa.home import DATA, home
-from kvqa.knowledge.graph.segment import FORMAT, Segment
-from kvqa.knowledge.storage.store import sweep
+from kvqa.home import DATA, file_digest, home
+from kvqa.knowledge.importing.pictures import is_extracted
+from kvqa.knowledge.storage.contents import Contents
+from kvqa.knowledge.storage.photos import keep_photo
+from kvqa.knowledge.storage.store import Source, full_path, sweep
 
 STARTER_FILE = DATA / "starter.parquet"
-_READERS = 4
-"""Raised when a reader comes to read the same bytes differently, so that earlier imports are not used."""
 _CAPACITY = 4 << 30
+"""Bytes. Enough for ConceptNet and several tables of a million rows."""
+_READING_PACKAGES = ("text", "tabular", "knowledge")
 
 
-def imported(path: Path) -> Segment:
-    """The segment of a user's file."""
+def imported(path: Path) -> Source:
+    """A user's file."""
 
-    def build() -> Segment:
+    def build() -> Contents:
         from kvqa.knowledge.importing.files import import_file
 
         return import_file(path)
 
-    if path.is_dir():
-        raise InputError(f"{path}: is a folder; name the files in it")
     return _cached(path, build)
 
 
-def starter() -> Segment:
-    """The segment of the built-in graph."""
+def starter() -> Source:
+    """The built-in graph."""
 
-    def build() -> Segment:
+    def build() -> Contents:
         from kvqa.knowledge.importing.files import import_starter
 
         return import_starter(STARTER_FILE)
@@ -44,34 +49,70 @@ def starter() -> Segment:
     return _cached(STARTER_FILE, build)
 
 
-def _cached(path: Path, build: Callable[[], Segment]) -> Segment:
-    """An entry is named by the file's place and content. The content is hashed each time: timestamps miss edits."""
-    folder = home() / "cache" / "knowledge"
-    place = xxh3_64_hexdigest(os.fsencode(path.absolute()))
-    content = _content(path)
-    entry = folder / f"{place}-{content}-{FORMAT}.{_READERS}.arrow"
-    with suppress(FileNotFoundError, InputError):
-        return Segment.load(entry)
-    segment = build()
-    if _content(path) == content:
-        with suppress(OSError):  # A full or read-only disk costs only the next import.
-            return _keep(segment, entry, place)
-    return segment
+def source_digest(path: Path) -> str:
+    """The hash of a user's file."""
+    try:
+        if path.is_file():
+            return file_digest(path)
+        raise InputError(f"{path}: {'not a regular file' if path.exists() else 'no such file or folder'}")
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror or error}") from error
 
 
-def _keep(segment: Segment, entry: Path, place: str) -> Segment:
-    """Save an entry, in place of the same file's earlier ones and of the oldest beyond the cache's capacity."""
-    entry.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(entry.with_name("lock")):
-        keep, size = {"lock"}, 0
-        for other in sorted(entry.parent.glob("*.arrow"), key=lambda other: -other.stat().st_mtime):
-            if not other.name.startswith(place) and (size := size + other.stat().st_size) < _CAPACITY:
-                keep.add(other.name)
-        sweep(entry.parent, keep)
-        segment.save(entry)
-        return Segment.load(entry)
+def trim() -> None:
+    """Delete what was used longest ago, down to the cache's capacity."""
+    with suppress(OSError):
+        folders = sorted(filter(Path.is_dir, _folder().iterdir()), key=lambda folder: -folder.stat().st_mtime)
+        keep, size = set(), 0
+        for folder in folders:
+            size += sum(path.stat().st_size for path in folder.iterdir())
+            if size < _CAPACITY:
+                keep.add(folder.name)
+        sweep(_folder(), keep)
 
 
-def _content(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, xxh3_64).hexdigest()  # type: ignore[arg-type]
+def _folder() -> Path:
+    return home().absolute() / "cache" / "knowledge"
+
+
+def _cached(path: Path, build: Callable[[], Contents]) -> Source:
+    """An Arrow file is named by what it was made from and by its own hash, which shows any damage."""
+    digest = source_digest(path)
+    folder = _folder() / xxh3_64_hexdigest(os.fsencode(full_path(path)))
+    key = xxh3_64_hexdigest(ascii([digest, _readers(), folder]).encode())
+    contents = _found(folder, key)
+    if contents is None:
+        contents = build()
+        if source_digest(path) == digest:
+            with suppress(OSError):
+                contents = _kept(contents, folder, key)
+    return Source(full_path(path), digest, contents)
+
+
+def _found(folder: Path, key: str) -> Contents | None:
+    with suppress(OSError, InputError):
+        for entry in folder.glob(f"{key}-*.arrow"):
+            if entry.stem == f"{key}-{file_digest(entry)}":
+                contents = Contents.load(entry)
+                if all(photo.stem == file_digest(photo) for photo in contents.photos() if photo.parent == folder):
+                    with suppress(OSError):
+                        os.utime(folder)
+                    return contents
+    return None
+
+
+def _kept(contents: Contents, folder: Path, key: str) -> Contents:
+    """Save the contents in place of the same file's earlier ones, and map them."""
+    shutil.rmtree(folder, ignore_errors=True)
+    pictures = filter(is_extracted, contents.photos())
+    contents = contents.with_photos({path: keep_photo(path.read_bytes(), path.suffix, folder) for path in pictures})
+    saved = folder / uuid4().hex
+    contents.save(saved)
+    return Contents.load(saved.replace(folder / f"{key}-{file_digest(saved)}.arrow"))
+
+
+@cache
+def _readers() -> str:
+    """A hash of the code that reads files, since another version of it may read the same bytes differently."""
+    modules = (path for package in _READING_PACKAGES for path in sorted((DATA.parent / package).rglob("*.py")))
+    return xxh3_64_hexdigest(b"".join(map(Path.read_bytes, [*modules, DATA / "slurs.txt"])))

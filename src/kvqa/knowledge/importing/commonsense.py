@@ -21,7 +21,7 @@ _CONCEPTNET_RELATIONS = frozenset(
 def looks_like_conceptnet(sheet: Statements) -> bool:
     """At least 1,000 triples, nine in ten of them in ConceptNet's relations."""
     known = [name.removeprefix("/r/").removeprefix("Not") in _CONCEPTNET_RELATIONS for name in sheet.relations]
-    return len(sheet.head) >= 1000 and not sheet.columns and np.array(known)[sheet.relation].mean() >= 0.9
+    return len(sheet.head) >= 1000 and np.array(known)[sheet.relation].mean() >= 0.9
 
 
 def cleaned(sheet: Statements) -> Statements:

@@ -1,4 +1,4 @@
-"""Knowledge on disk: segments, named stores and their migrations.
+"""Knowledge on disk: what each file held, named stores, and the migration of older stores.
 
-It reads no user's file; `importing` does.
+It may use `records`, `documents` and `graph`. It reads no user's table or document; `importing` does.
 """

@@ -1,0 +1,64 @@
+"""What one source file holds, and the immutable Arrow file in which that is kept."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from kvqa.knowledge.arrays import files
+from kvqa.knowledge.graph.segment import Segment
+from kvqa.knowledge.records import Table
+
+_KINDS: dict[str, Any] = {"tables": Table, "segments": Segment}
+"""The class of the parts in each field of `Contents`. A part has `pack` and `unpack`."""
+
+
+@dataclass(frozen=True)
+class Contents:
+    """The parts of one file."""
+
+    name: str
+    """The file's name, as its parts cite it."""
+    tables: tuple[Table, ...] = ()
+    segments: tuple[Segment, ...] = ()
+    """Common sense, and graphs of triples that are too large or too sparse to be tables."""
+    notes: tuple[str, ...] = ()
+    """What was left out or guessed. A table has notes of its own."""
+
+    def photos(self) -> list[Path]:
+        """Every reference photo that the tables name, whether or not it exists."""
+        return list(dict.fromkeys(path for table in self.tables for path in table.photo_paths))
+
+    def with_photos(self, copies: Mapping[Path, Path]) -> "Contents":
+        """The same, with these reference photos at other paths."""
+        return replace(self, tables=tuple(table.with_photos(copies) for table in self.tables))
+
+    def cited_in(self, folder: str) -> "Contents":
+        """The same, with origins like `south/stock.csv:3`, to tell it from another file of that name."""
+        return replace(
+            self,
+            name=f"{folder}/{self.name}",
+            tables=tuple(replace(table, source=f"{folder}/{table.source}") for table in self.tables),
+            segments=tuple(
+                replace(segment, sheets=[sheet | {"origin": f"{folder}/{sheet['origin']}"} for sheet in segment.sheets])
+                for segment in self.segments
+            ),
+        )
+
+    def save(self, path: Path) -> None:
+        parts = [(kind, part.pack()) for kind in _KINDS for part in getattr(self, kind)]
+        about = {"name": self.name, "notes": self.notes, "parts": [(kind, packed.about) for kind, packed in parts]}
+        arrays = {f"{n}/{name}": array for n, (_, packed) in enumerate(parts) for name, array in packed.arrays.items()}
+        files.save(files.Packed(about, arrays), path)
+
+    @classmethod
+    def load(cls, path: Path) -> "Contents":
+        about, arrays = files.load(path)
+        by_part: list[dict[str, Any]] = [{} for _ in about["parts"]]
+        for key, array in arrays.items():
+            number, _, name = key.partition("/")
+            by_part[int(number)][name] = array
+        parts: dict[str, Any] = dict.fromkeys(_KINDS, ())
+        for (kind, part), own in zip(about["parts"], by_part, strict=True):
+            parts[kind] += (_KINDS[kind].unpack(files.Packed(part, own)),)
+        return cls(about["name"], notes=tuple(about["notes"]), **parts)
