@@ -4,9 +4,11 @@ import re
 from functools import lru_cache
 
 from kvqa.text.names import name_words, word_key
+from kvqa.text.words import classes
 
 # An application's own prefix or a vocabulary's, as in `HB.name`, `dc:title` and `dwc:scientificName`.
 _PREFIX = re.compile(r"^(?:[A-Z]{2,4}|dc|dcterms|dwc|fields|properties|attributes|data)[.:](?=[A-Za-z]{2})")
+_RUN_TOGETHER = re.compile(r"([a-z]{3,}?)(name|title|id|no|nr|num|number|nummer|code|date|by)")
 _WORD_START = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})|(?<=[a-z])(?=\d)")
 
 
@@ -14,7 +16,14 @@ _WORD_START = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})
 def header_key(header: str) -> str:
     """A header's words in lower case, without a prefix or what stands in brackets: `HB.unitPrice ($)` is `unit price`."""
     bare = re.sub(r"[(\[].*?[)\]]", " ", _PREFIX.sub("", header)).replace("#", " no ")
-    return " ".join(name_words(_WORD_START.sub(" ", bare)))
+    words = name_words(_WORD_START.sub(" ", bare))
+    return " ".join(_parted(word) for word in words)
+
+
+def _parted(word: str) -> str:
+    """`object id` for `objectid`. A word of English, such as `valid` or `barcode`, stays whole."""
+    match = _RUN_TOGETHER.fullmatch(word)
+    return f"{match[1]} {match[2]}" if match and not classes(word) and word != "barcode" else word
 
 
 def header_nouns(header: str) -> set[str]:
@@ -47,18 +56,18 @@ PRINTED_CODE = Words(
     "accession|asset tag|service tag|ear tag|microchip",
 )
 """Codes that are printed on the things themselves."""
-IDENTIFIER = Words("id|identifier|uuid|guid|no|nr|num|number|code|key|ref|reference|tag|handle|slug|inventory|pk")
+IDENTIFIER = Words("id|identifier|uuid|guid|no|nr|num|number|nummer|code|key|ref|reference|tag|handle|slug|inventory|pk")
 ALIAS = Words(
     "alias|aliase|aka|a k a|also known as|also called|synonym|nickname",
     "(?:other|alt|alternate|alternative|former|previous) (?:name|label|title)",
 )
 PHOTO = Words("photo|photograph|image|picture|pic|img|thumbnail|cover")
 REMARK = Words(
-    "note|remark|comment|description|desc|descr|summary|abstract|detail|instruction|memo|text|body|bio|biography",
+    "note|remark|comment|description|desc|descr|summary|abstract|detail|instruction|memo|text|descrip|body|bio|biography",
     "caption|history|provenance|warning|review|message|excerpt|credit line|creditline|inscription|care|direction",
 )
 PLACE = Words(
-    "location|loc|locality|place|address|addr|street|city|town|country|county|state|province|region|site|building",
+    "location|loc|locale|locality|place|address|addr|street|city|town|country|county|state|province|region|site|building",
     "room|floor|bay|aisle|shelf|bin|rack|desk|zone|area|gallery|warehouse|store|branch|depot|enclosure|encl|origin",
 )
 PERSON = Words(

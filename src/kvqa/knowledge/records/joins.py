@@ -10,7 +10,7 @@ import numpy as np
 from kvqa.knowledge.arrays.sorted_arrays import joined, matches
 from kvqa.knowledge.arrays.terms import strings
 from kvqa.knowledge.records.column import Column, ColumnType, sample
-from kvqa.knowledge.records.headers import header_key, header_nouns
+from kvqa.knowledge.records.headers import Words, header_key, header_nouns
 from kvqa.knowledge.records.index import Index, hashes
 from kvqa.knowledge.records.table import Table
 from kvqa.text.names import code_key, phrase_key
@@ -20,6 +20,10 @@ _SAMPLE = 200
 # The share of them that must be keys. Lower when the headers agree, since a lookup table is often incomplete.
 _SHARE = 0.5
 _SHARE_IF_NAMED = 0.1
+# The head of a firm may be listed as her own manager, but few others are.
+_SHARE_OF_ITSELF = 0.34
+_SMALL_DIGITS = 5
+_PARENT = Words("parent|manager|supervisor|reports to|mother|father|sire|dam|part of|replaces|replaced by")
 _BRACKETED_ID = re.compile(r".+ \(([^()]+)\)")
 _REFERRING_TYPES = (ColumnType.ID, ColumnType.NAME, ColumnType.TEXT, ColumnType.LIST, ColumnType.NUMBER, ColumnType.URL)
 
@@ -137,26 +141,31 @@ def _shares(keys: _Keys, target: Table) -> dict[int, float]:
 def _is_plausible(join: Join, texts: Sequence[str], share: float) -> bool:
     source, target = join.source, join.target
     column, key = source.columns[join.source_column], target.columns[join.target_column]
-    own_key = join.source_column == source.name_column or _identifies(source, join.source_column)
-    if source is target and (own_key or join.source_column == join.target_column):
-        return False
     # A log's subjects, and a foreign key that repeats, are the keys of some other table.
     if not _identifies(target, join.target_column) and (target.is_log or join.target_column != target.name_column):
+        return False
+    if source is target and (join.source_column in (source.name_column, join.target_column) or _points_at_itself(join)):
         return False
     # Two branches' stock lists are more rows of one kind, and add no column to each other.
     if source is not target and _headers(source) == _headers(target) and join.source_column == join.target_column:
         return False
-    if all(text.isdigit() and len(text) < 5 for text in texts) or column.type == ColumnType.NUMBER:
+    if column.type == ColumnType.NUMBER or all(text.isdigit() and len(text) < _SMALL_DIGITS for text in texts):
         # Small numbers are in every id column, so only the headers can tell.
-        recursive = source is target and bool(header_nouns(column.header) & {"parent", "manager"})
-        names_the_row = join.source_column == source.name_column and source.is_log
-        return (
-            share >= _SHARE and (_headers_agree(join) or recursive or names_the_row) and key.type != ColumnType.NUMBER
-        )
+        if source is target:
+            return share >= _SHARE and _PARENT.within(column.header)
+        is_subject = source.is_log and join.source_column == source.name_column and join.target_column == target.name_column
+        return share >= _SHARE and (_headers_agree(join) or is_subject)
     both_names = join.source_column == source.name_column and join.target_column == target.name_column
-    if both_names or _headers_agree(join):
+    if source is not target and (both_names or _headers_agree(join)):
         return share >= _SHARE_IF_NAMED or share * len(texts) >= _SHARE * len(key.texts)
     return share >= _SHARE
+
+
+def _points_at_itself(join: Join) -> bool:
+    """Whether rows find themselves by it, as they do by a slug, or by a category that is also their name."""
+    rows = np.flatnonzero(join.source.columns[join.source_column].codes >= 0)[:_SAMPLE].tolist()
+    own = [row in targets for row in rows if len(targets := join.forward(row))]
+    return sum(own) > _SHARE_OF_ITSELF * len(own)
 
 
 def _headers_agree(join: Join) -> bool:

@@ -36,7 +36,7 @@ def build_table(
     columns, continuing = continued(columns, name, row_numbers)
     log = find_log(columns, name, title, name_is_given=name_column is not None)
     name = log.subject_column if log else name
-    others = other_names(columns, name, title)
+    others = other_names(columns, name)
     for place, column in enumerate(columns):
         if place == name or (place in others and column.type != ColumnType.LIST):
             columns[place] = column = _as_names(column)

@@ -8,7 +8,7 @@ import numpy as np
 
 from kvqa.knowledge.records import headers
 from kvqa.knowledge.records.column import Column, ColumnType
-from kvqa.knowledge.records.headers import Words
+from kvqa.knowledge.records.headers import Words, header_key
 from kvqa.knowledge.records.inference.naming import THING, is_called_a_name
 
 _EVENTS = (
@@ -26,6 +26,12 @@ _PROPERTY = Words(
 )
 
 
+_AFTER_TITLE = re.compile(r"( (\d+|export|report|list|data|all))+$")
+_SUBJECT_TYPES = {ColumnType.ID: 2, ColumnType.TEXT: 0, ColumnType.NUMBER: -2}
+# The share of a log's rows that have a date.
+_LEAST_DATED = 0.8
+
+
 class Log(NamedTuple):
     date_column: int
     subject_column: int
@@ -34,65 +40,57 @@ class Log(NamedTuple):
 
 def find_log(columns: Sequence[Column], name: int, title: str, name_is_given: bool) -> Log | None:
     """A log has a date that is no property of a thing, and a subject that comes again or a title that says so."""
-    dates = [
-        n for n, column in enumerate(columns) if column.type == ColumnType.DATE and not _PROPERTY.within(column.header)
-    ]
-    dates = [n for n in dates if columns[n].filled >= 0.8 * len(columns[n].codes)]
-    if not dates:
+    if (when := _date_column(columns)) is None:
         return None
-    when = max(dates, key=lambda n: _WHEN.are(columns[n].header) + _EVENT.within(columns[n].header))
-    header = columns[when].header
     entry_ids = [c for c in columns if c.type == ColumnType.ID and c.distinctness == 1 and _EVENT.within(c.header)]
-    says_so = _EVENT.end(re.sub(r"[\W_\d]+$", "", title)) or bool(entry_ids)
-    dates_rows = _WHEN.are(header) or _EVENT.within(header)
-    named = name_is_given or is_called_a_name(columns[name], title)
-    subject = name if name_is_given else _subject(columns, name, named, entry_ids)
-    has_own_id = any(
-        c.type == ColumnType.ID and c.distinctness == 1 and c not in entry_ids and c is not columns[subject]
-        for c in columns
-    )
-    comes_again = _has_several_dates(columns[subject], columns[when])
+    says_so = _EVENT.end(_AFTER_TITLE.sub("", header_key(title))) or bool(entry_ids)
+    dates_rows = _WHEN.are(columns[when].header) or _EVENT.within(columns[when].header)
+    place = name if name_is_given else _subject(columns, name, title, says_so, entry_ids)
+    subject = columns[place]
+    comes_again = _has_several_dates(subject, columns[when])
     if says_so:
-        is_log = comes_again or dates_rows or not named
-    elif has_own_id:
+        is_log = comes_again or dates_rows or place != name
+    elif any(c.type == ColumnType.ID and c.distinctness == 1 and c is not subject for c in columns):
         # Three prints called Untitled have their own ids and dates. A log begins with its date.
-        is_log = comes_again and dates_rows and when < subject and columns[subject].distinctness <= 0.75
+        is_log = comes_again and dates_rows and when < place and subject.distinctness <= 0.75
+    elif comes_again:
+        is_log = (dates_rows or when <= 2) and (place == name or when < name or columns[name].distinctness < 1)
     else:
-        is_log = (comes_again and (dates_rows or when <= 2)) or (dates_rows and when == 0 and not named)
-    return Log(when, subject) if is_log else None
+        is_log = dates_rows and when == 0 and subject.type == ColumnType.ID
+    return Log(when, place) if is_log else None
 
 
-def _subject(columns: Sequence[Column], name: int, named: bool, entry_ids: Sequence[Column]) -> int:
-    """A name that the header vouches for; else the first id that is not the entry's own; else the first label."""
-    if (
-        named
-        and not _EVENT.within(columns[name].header)
-        and not (entry_ids and columns[name].distinctness == 1 and not THING.within(columns[name].header))
-    ):
+def _date_column(columns: Sequence[Column]) -> int | None:
+    dates = {
+        place: _WHEN.are(column.header) + _EVENT.within(column.header)
+        for place, column in enumerate(columns)
+        if column.type == ColumnType.DATE and not _PROPERTY.within(column.header)
+        if column.filled >= _LEAST_DATED * len(column.codes)
+    }
+    return max(dates, key=dates.__getitem__, default=None)
+
+
+def _subject(columns: Sequence[Column], name: int, title: str, says_so: bool, entry_ids: Sequence[Column]) -> int:
+    """The name column, if its header names things; else the column that is most like a reference to a thing."""
+    names = columns[name]
+    # In a list of tickets, `Title` names the ticket and not the printer.
+    names_entries = says_so and names.distinctness == 1 and header_key(names.header) in ("title", "name")
+    if is_called_a_name(names, title) and not (_EVENT.within(names.header) or names_entries):
         return name
 
-    def fit(column: Column) -> float:
-        if column.type not in (ColumnType.ID, ColumnType.TEXT, ColumnType.NUMBER) or column in entry_ids or column.unit:
-            return -10
-        other = headers.PERSON.within(column.header) or headers.REMARK.within(column.header)
-        own_id = column.type == ColumnType.ID and column.distinctness == 1 and headers.IDENTIFIER.are(column.header)
-        thing = (
-            THING.within(column.header)
-            and len(column.header.split()) == 1
-            or THING.within(column.header)
-            and column.type == ColumnType.ID
-        )
-        base = {ColumnType.ID: 2, ColumnType.TEXT: 0, ColumnType.NUMBER: -3}[column.type]
-        return (
-            base
-            + 2 * thing
-            - 3 * other
-            - 3 * own_id
-            + 0.5 * (column.distinctness < 1)
-            + 2 * column.filled / len(column.codes)
-        )
+    def fit(place: int) -> float:
+        column, header = columns[place], columns[place].header
+        if column.type not in _SUBJECT_TYPES or column in entry_ids or column.unit:
+            return -100
+        is_id = column.type == ColumnType.ID
+        is_own_id = is_id and column.distinctness == 1 and headers.IDENTIFIER.are(header)
+        is_thing = THING.are(header) or (is_id and THING.within(header)) or is_called_a_name(column, title)
+        is_other = headers.PERSON.within(header) or headers.REMARK.within(header) or is_own_id
+        counts_up = column.type == ColumnType.NUMBER and place <= 1 and not headers.AMOUNT.end(header)
+        score = _SUBJECT_TYPES[column.type] + 3 * (is_thing or counts_up) - 3 * is_other + 0.5 * (column.distinctness < 1)
+        return score + 2 * column.filled / len(column.codes) - 0.1 * place
 
-    return int(np.argmax([fit(column) - 0.1 * place for place, column in enumerate(columns)]))
+    return max(range(len(columns)), key=fit)
 
 
 def _has_several_dates(subject: Column, dates: Column) -> bool:

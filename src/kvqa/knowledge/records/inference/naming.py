@@ -8,10 +8,11 @@ import numpy as np
 from kvqa.knowledge.records import headers
 from kvqa.knowledge.records.column import Column, ColumnType, sample
 from kvqa.knowledge.records.headers import Words, header_key, header_nouns
+from kvqa.text.names import name_words
 
 _SAMPLE = 200
 _THINGS = (
-    "item|product|article|entity|thing|object|asset|device|equipment|tool|machine|instrument|vehicle|part|component",
+    "item|product|prod|article|entity|thing|object|obj|asset|device|equipment|tool|machine|instrument|vehicle|part|component",
     "species|taxon|animal|pet|plant|tree|bird|specimen|book|artwork|work|painting|album|film|movie|game|dish|recipe",
     "drug|medicine|medication|chemical|wine|food|exhibit|artefact|artifact|good|lineitem|listing|card|release",
 )
@@ -20,19 +21,21 @@ THING = Words(*_THINGS)
 NAME = Words(_NAME_WORDS)
 _PLAIN_NAME = Words(
     rf"(?:(?:{'|'.join(_THINGS)}|common|vernacular|english|full|display|preferred|primary|main|post) )?(?:{_NAME_WORDS})",
-    "name en|title en|entity|produkt|produit|producto|produktname|artikelname",
+    "name en|title en|entity|(?:spc |species )?common|produkt|produit|producto|(?:produkt|artikel) name",
 )
 _SECOND_NAME = Words(
     "(?:scientific|sci|latin|botanical|binomial|generic|trade|short|long|official|original|local|accepted) (?:name|title)"
 )
-_LABEL = Words("label|heading|cultivar|variety|model|model name|description|desc|subject")
-_KIND = Words("type|kind|breed")
+_LABEL = Words("label|heading|cultivar|variety|description|desc|subject")
+_SPOKEN_CODE = Words("tag|plate|reg|registration")
+_KIND = Words("type|kind|breed|model")
 _OTHERS = Words(
     "vendor|supplier|manufacturer|mfr|make|brand|publisher|company|organi[sz]ation|institution|department|dept|team",
     "category|categorie|cat|class|classification|group|family|genus|order|kingdom|phylum|collection|dataset|series|set",
     "status|state|condition|colou?r|size|material|medium|file|filename|folder|path|parent|option|attribute|variant|seo",
     "meta|job|role|source|licen[sc]e|right|host|project|event|culture|period|tax|shipping|billing|basi|guess|iconic",
 )
+_KIND_NAMES = ("object name", "obj name")
 _SLUG = re.compile(r"[a-z\d]+(?:[-_][a-z\d]+)+|\S+@\S+\.\w+|\S+\.[a-z]{3,4}|\d\d?:\d\d.*")
 _WORDY = re.compile(r"[^\W\d_]{2}|[^\x00-\u2e7f]")
 
@@ -46,7 +49,7 @@ def choose_name(columns: Sequence[Column], title: str) -> int:
     )
     return int(
         np.argmax(
-            [score + 0.75 * (place == first) + 0.5 * (place == 0) - 0.01 * place for place, score in enumerate(scores)]
+            [score + 0.75 * (place == first) + 0.5 * (place == 0) - 0.04 * min(place, 25) for place, score in enumerate(scores)]
         )
     )
 
@@ -56,21 +59,23 @@ def is_called_a_name(column: Column, title: str) -> bool:
     return _header_score(column.header, title) >= 3
 
 
-def other_names(columns: Sequence[Column], name: int, title: str) -> list[int]:
-    """Columns of aliases, and second names such as a scientific name or a title beside a name."""
-
-    def is_second_name(column: Column) -> bool:
-        named = _PLAIN_NAME.are(column.header) or _SECOND_NAME.end(column.header)
-        # An `Object Name` beside a `Title` is a kind, and a person's `Title` is Dr or Ms.
-        as_varied = len(column.texts) / max(column.filled, 1) >= 0.8 * columns[name].distinctness
-        return named and as_varied and column.type in (ColumnType.TEXT, ColumnType.LIST, ColumnType.LONG_TEXT)
-
+def other_names(columns: Sequence[Column], name: int) -> list[int]:
+    """Columns of aliases, and second names such as a scientific name."""
     return [
         place
         for place, column in enumerate(columns)
-        if place != name
-        and (column.type == ColumnType.LIST and headers.ALIAS.are(column.header) or is_second_name(column))
+        if place != name and (headers.ALIAS.are(column.header) or _is_second_name(column, columns[name]))
+        if column.type in (ColumnType.TEXT, ColumnType.LIST, ColumnType.LONG_TEXT)
     ]
+
+
+def _is_second_name(column: Column, names: Column) -> bool:
+    if header_key(column.header) not in ("title", *_KIND_NAMES):
+        named = _PLAIN_NAME.are(column.header) or _SECOND_NAME.end(column.header)
+        return named and column.distinctness >= 0.8 * names.distinctness
+    # A product's title is its name at more length, but a person's is a job.
+    rows = np.flatnonzero(column.codes >= 0)[:_SAMPLE].tolist()
+    return 2 * sum(bool({*name_words(column.text(row))} & {*name_words(names.text(row))}) for row in rows) > len(rows)
 
 
 def _score(column: Column, title: str) -> float:
@@ -82,22 +87,27 @@ def _score(column: Column, title: str) -> float:
         return -20 + column.distinctness
     if column.type in (ColumnType.ID, ColumnType.NUMBER):
         # A bus may be called 613, but a `Product` of numbers beside words is its id.
-        named = 4 * _PLAIN_NAME.are(column.header) + 0.5 * (said > 0)
-        return (0 if column.type == ColumnType.ID else -4) + named + 2.2 * column.distinctness * filled
+        named = 3.5 * _PLAIN_NAME.are(column.header) + 0.5 * (said > 0 or _SPOKEN_CODE.end(column.header))
+        return (0 if column.type == ColumnType.ID else -4) + named + 2.2 * _variety(column) * filled
     cells = sample(column.texts, _SAMPLE)
     unlike = np.mean([bool(_SLUG.fullmatch(cell)) or not _WORDY.search(cell) for cell in cells])
     long = np.mean([len(cell.split()) > 12 or (cell.endswith(".") and len(cell.split()) > 3) for cell in cells])
     listed = column.type == ColumnType.LIST and said < 3
     # A name is often written once for several rows, so gaps count for less under a filled first row.
-    gaps = (1 - filled) * (1.5 if column.codes[0] >= 0 and said >= 3 else 5)
-    return said + 2.5 * column.distinctness - gaps - 2.5 * unlike - (1 if said >= 3 else 3) * long - 1.5 * listed
+    gaps = (1 - filled) * (1.5 if column.codes[0] >= 0 and said >= 3 else 6)
+    return said + 2.5 * _variety(column) - gaps - 2.5 * unlike - (1 if said >= 3 else 3) * long - 1.5 * listed
+
+
+def _variety(column: Column) -> float:
+    """From 0 if all cells are the same, to 1 if none are."""
+    return (len(column.texts) - 1) / (column.filled - 1) if column.filled > 1 else 1
 
 
 def _header_score(header: str, title: str) -> float:
     key, nouns = header_key(header), header_nouns(header)
     if _PLAIN_NAME.are(header):
         # A museum's `Object Name` is the kind of object, and its `Title` the name.
-        return 3.5 if key == "object name" else 5 if key in ("name", "entity") else 4.5
+        return 3.5 if key in _KIND_NAMES else 5 if key in ("name", "entity") else 4.5
     if nouns and nouns <= header_nouns(title) and not headers.REMARK.end(header) and not headers.IDENTIFIER.end(header):
         return 4
     if THING.are(header):
@@ -110,6 +120,9 @@ def _header_score(header: str, title: str) -> float:
         return 1.5
     if headers.REMARK.within(header) or headers.CONTACT.within(header):
         return -4
-    if headers.PERSON.within(header) or headers.PLACE.within(header) or _OTHERS.within(header):
+    if headers.PERSON.within(header) or headers.PLACE.within(header) or _OTHERS.within(header) or "your" in nouns:
         return -1 if NAME.end(header) else -1.5
-    return 2 if NAME.within(header) else 0.3 * _KIND.end(header)
+    # A form's header is its question: "What is the tool?"
+    if re.match("(what|which) ", key) and (THING.end(header) or NAME.within(header)):
+        return 3.5
+    return 0.6 if _KIND.within(header) else 2 * NAME.within(header)

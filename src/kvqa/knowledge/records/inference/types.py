@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,7 @@ import pyarrow as pa
 from kvqa.knowledge.arrays.terms import take
 from kvqa.knowledge.records import headers
 from kvqa.knowledge.records.column import Column, ColumnType
-from kvqa.knowledge.records.headers import Words
+from kvqa.knowledge.records.headers import Words, header_key
 from kvqa.knowledge.records.inference.cells import LINK, alias_lists, lists_of, split_list
 from kvqa.knowledge.records.inference.photos import holds_photos
 from kvqa.knowledge.records.inference.values import as_dates, as_flags, as_numbers, header_unit, shows_decimal_comma
@@ -31,9 +32,13 @@ _URL = re.compile(r"(?i)(https?://|ftp://|urn:|www\.)\S+")
 _CODE = re.compile(
     r"(?=.*\d)(?:[A-Z\d]+(?:[-_./: ][A-Z\d]+)*|[a-z\d]+(?:[-_.:][a-z\d]+)+|[a-z]{1,4}\d+|[a-f\d]{12,}|#\d+)"
 )
+_DIGIT = re.compile(r"\d")
+_SLUG = re.compile(r"[a-z]+([-_][a-z]+)*")
+_NUMBER = Words("no|nr|num|number")
+_COUNT = Words(r"inventory|(?:total|max|min|atomic) \w+")
 _CLOCK = re.compile(r"(?i)\d\d?:\d\d.*")
 _DATE = Words("date|dated|dob|day|expiry|expires|exp|due|born|created|updated|modified|on")
-_FLAG = Words(r"^(?:is|has|can|was|contains|needs|requires) \w+", "active|enabled|available|required|req|ok|free")
+_FLAG = Words(r"^(?:is|has|can|was|contains|needs|requires) \w+", r"active|visible|req|ok|free|\w{3,}(?:ed|able)$")
 _LIST = Words(
     "ingredient|allergen|tag|keyword|label|categorie|accessorie|include|feature|material|colou?r|size|option|genre",
     "topic|subject|language|kit|content|diet|additive|skill|amenitie",
@@ -48,7 +53,10 @@ def typed_columns(columns: Sequence[Column], folder: Path | None) -> list[Column
     """The columns with their types and values. Photos are sought in `folder`, or nowhere if there is none."""
     samples = [_sampled(column) for column in columns]
     decimal_comma = any(map(shows_decimal_comma, samples))
-    return [_typed(column, cells, folder, decimal_comma) for column, cells in zip(columns, samples, strict=True)]
+    return [
+        _typed(column, cells, folder, decimal_comma, is_first=column is columns[0])
+        for column, cells in zip(columns, samples, strict=True)
+    ]
 
 
 def _sampled(column: Column) -> list[str]:
@@ -61,9 +69,13 @@ def _sampled(column: Column) -> list[str]:
     return [cell for cell in cells.to_pylist() if not _UNKNOWN.fullmatch(cell)]
 
 
-def _typed(column: Column, cells: list[str], folder: Path | None, decimal_comma: bool) -> Column:
+def _typed(column: Column, cells: list[str], folder: Path | None, decimal_comma: bool, is_first: bool) -> Column:
     header = column.header
-    if headers.ALIAS.are(header) and not _reads_as(as_flags, header, cells):
+    # A cell with several numbers or dates has no one value, so such cells must be few.
+    single = column.members is None or len(column.members.flatten()) < 1.5 * len(column.texts)
+    if single and cells and _is_flag(header, cells):
+        return as_flags(column)
+    if headers.ALIAS.are(header):
         return replace(column, type=ColumnType.LIST, members=alias_lists(column), given_apart=False, origins=None)
     if not cells:
         return column
@@ -71,28 +83,16 @@ def _typed(column: Column, cells: list[str], folder: Path | None, decimal_comma:
         return replace(column, type=ColumnType.PHOTO)
     if _share(cells, _URL.match) >= _MOST:
         return replace(column, type=ColumnType.URL)
-    mostly_single = column.members is None or len(column.members.flatten()) < 1.5 * len(column.texts)
-    if mostly_single and _is_flag(header, cells):
-        return as_flags(column)
-    has_digits = _share(cells, re.compile(r"\d").search) >= _MOST
-    bare_digits = _share(cells, str.isdigit) >= _MOST
-    if (
-        mostly_single
-        and has_digits
-        and (not bare_digits or _DATE.within(header))
-        and _reads_as(as_dates, header, cells)
-    ):
+    may_be_value = single and _share(cells, _DIGIT.search) >= _MOST
+    if may_be_value and _is_date(header, cells):
         return as_dates(column)
     if headers.CONTACT.end(header) or (headers.CONTACT.within(header) and headers.IDENTIFIER.end(header)):
         return _as_text(column, cells)
-    if _is_called_an_id(header, cells):
+    if _is_called_an_id(header, cells) or _is_numbering(column, cells, is_first):
         return replace(column, type=ColumnType.ID)
-    # Leading zeros, or eight digits and more in every cell, make a code and no amount.
-    codelike = bare_digits and (_share(cells, re.compile(r"0\d").match) > 0.05 or min(map(len, cells)) >= 8)
-    codelike = codelike and not (headers.AMOUNT.within(header) or header_unit(header) or _DATE.within(header))
-    if mostly_single and has_digits and not codelike and _is_number(header, cells, decimal_comma):
+    if may_be_value and _is_number(header, cells, decimal_comma):
         return as_numbers(column, decimal_comma)
-    if _looks_like_an_id(column, cells):
+    if _holds_codes(header, cells, is_first):
         return replace(column, type=ColumnType.ID)
     return _as_text(column, cells)
 
@@ -140,30 +140,41 @@ def _is_number(header: str, cells: list[str], decimal_comma: bool) -> bool:
 def _is_called_an_id(header: str, cells: list[str]) -> bool:
     if _share(cells, lambda cell: len(cell) <= 64 and cell.count(" ") <= 4) < _MOST or header_unit(header):
         return False
-    has_digits = _share(cells, re.compile(r"\d").search) >= 0.5
-    if headers.PRINTED_CODE.end(header) or (headers.PRINTED_CODE.within(header) and headers.IDENTIFIER.end(header)):
+    has_digits = _share(cells, _DIGIT.search) >= 0.5
+    if headers.PRINTED_CODE.end(header) or (headers.PRINTED_CODE.within(header) and headers.IDENTIFIER.within(header)):
         return has_digits or _share(cells, lambda cell: cell.isupper() or " " not in cell) >= _MOST
     if not headers.IDENTIFIER.end(header) or _NOT_AN_ID.within(header):
         return False
-    # `Number`, `No. in stock` and `Inventory` may count things.
-    if _share(cells, str.isdigit) >= _MOST and re.search(r"(?i)(no|nr|num|number|inventory)\W*$", header):
-        return (
-            len(set(cells)) == len(cells) > 1
-            and "inventory" not in header.lower()
-            or (len(header.split()) > 1 and not _counts(header))
-        )
-    return (
-        has_digits or _share(cells, lambda cell: cell.isupper() or re.fullmatch(r"[a-z]+([-_][a-z]+)*", cell)) >= _MOST
-    )
+    if _share(cells, str.isdigit) >= _MOST and _COUNT.end(header):
+        return False
+    if _share(cells, str.isdigit) >= _MOST and _NUMBER.are(header):
+        # A column called `Number` numbers its rows if it only rises, and else counts something.
+        return all(len(a) < len(b) or (len(a) == len(b) and a < b) for a, b in pairwise(cells)) or min(map(len, cells)) > 2
+    return has_digits or _share(cells, lambda cell: cell.isupper() or _SLUG.fullmatch(cell)) >= _MOST
 
 
-def _counts(header: str) -> bool:
-    return bool(re.search(r"(?i)\b(total|max|min|inventory$|in stock)", header))
+def _is_date(header: str, cells: list[str]) -> bool:
+    """20240131 and 1998.12.1 are also how things are numbered, so the header decides."""
+    if not _DATE.within(header):
+        numbered = headers.IDENTIFIER.end(header) or headers.PRINTED_CODE.end(header) or _NOT_AN_ID.end(header)
+        if _share(cells, str.isdigit) >= _MOST or (numbered and _share(cells, re.compile(r"[\d.]+").fullmatch) >= _MOST):
+            return False
+    return _reads_as(as_dates, header, cells)
 
 
-def _looks_like_an_id(column: Column, cells: list[str]) -> bool:
+def _is_numbering(column: Column, cells: list[str], is_first: bool) -> bool:
+    """Digits that are no amount: with leading zeros, or long, or first in the row and all different and as long."""
+    header = column.header
+    if _share(cells, str.isdigit) < _MOST or headers.AMOUNT.within(header) or header_unit(header) or _DATE.within(header):
+        return False
+    lengths = set(map(len, cells))
+    leads = is_first and column.distinctness == 1 and len(lengths) == 1 and min(lengths) >= 5
+    return leads or _share(cells, re.compile(r"0\d").match) > 0.05 or (min(lengths) >= 8 and max(lengths) - min(lengths) in (0, 1, 4, 5))
+
+
+def _holds_codes(header: str, cells: list[str], is_first: bool) -> bool:
     """Codes such as V-101 under any header, but for those that say where a thing is or what sort it is."""
-    if headers.PLACE.end(column.header) and column.distinctness < 1 or _NOT_AN_ID.end(column.header):
+    if (headers.PLACE.end(header) and not is_first) or _NOT_AN_ID.end(header):
         return False
     return _share(cells, lambda cell: _CODE.fullmatch(cell) and not _CLOCK.match(cell)) >= 0.9
 
@@ -186,9 +197,9 @@ def _is_list(column: Column, cells: list[str]) -> bool:
     header = column.header
     lists = [split_list(cell[:2000]) for cell in cells]
     several = [members for members in lists if len(members) > 1]
-    if not several or headers.REMARK.end(header):
+    if not several or (headers.REMARK.end(header) and not _LIST.are(header_key(header).removesuffix(" text"))):
         return False
-    if _LIST.end(header) or any(len(LINK.findall(cell)) > 1 for cell in cells):
+    if _LIST.end(header_key(header).removesuffix(" text")) or any(len(LINK.findall(cell)) > 1 for cell in cells):
         return True
     members = [member for members in several for member in members]
     if np.mean([len(member.split()) for member in members]) > _MEMBER_WORDS or len(several) < 0.15 * len(cells):
