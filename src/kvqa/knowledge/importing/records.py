@@ -69,7 +69,9 @@ def _text_columns(table: TextTable) -> tuple[list[TextColumn], list[str]]:
     if parts[0] and parts[1] and not any(_WHOLE_NAME.are(column.name) for column in columns):
         cells = [part.cells(len(table.rows)) for part in filter(None, parts)]
         full = pc.binary_join_element_wise(*cells, pa.scalar(" ", TEXT), null_handling="replace")
-        columns.insert(min(place for place, c in enumerate(columns) if c is parts[0] or c is parts[1]), TextColumn.of("Name", full))
+        columns.insert(
+            min(place for place, c in enumerate(columns) if c is parts[0] or c is parts[1]), TextColumn.of("Name", full)
+        )
         notes.append(f"{parts[0].name!r} and {parts[1].name!r} together make the column 'Name'")
     return columns, notes
 
@@ -93,7 +95,10 @@ def _cells(column: TextColumn, is_own: np.ndarray, record_of: np.ndarray, rows: 
     if headers.PHOTO.within(column.name):
         return gathered(replace(column, places=record_of[column.places]), count, rows[column.places])
     kept = is_own[column.places]
-    return gathered(TextColumn.of(column.name, column.values.filter(kept).dictionary_decode(), record_of[column.places[kept]]), count)
+    return gathered(
+        TextColumn.of(column.name, column.values.filter(kept).dictionary_decode(), record_of[column.places[kept]]),
+        count,
+    )
 
 
 def _merged(columns: list[TextColumn]) -> TextColumn:

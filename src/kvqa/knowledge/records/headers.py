@@ -53,10 +53,12 @@ _GENERIC = re.compile(r"ids?|no|nr|num|numbers?|codes?|keys?|refs?|names?|titles
 
 PRINTED_CODE = Words(
     "sku|barcode|bar code|qr|ean|upc|gtin|isbn|issn|asin|mpn|plu|vin|imei|rfid|serial|s n|sn|plate|reg|registration",
-    "accession|asset tag|service tag|ear tag|microchip",
+    "accession|(?:catalog|catalogue|specimen) (?:no|number)|asset tag|service tag|ear tag|microchip",
 )
 """Codes that are printed on the things themselves."""
-IDENTIFIER = Words("id|identifier|uuid|guid|no|nr|num|number|nummer|code|key|ref|reference|tag|handle|slug|inventory|pk")
+IDENTIFIER = Words(
+    "id|identifier|uuid|guid|no|nr|num|number|nummer|code|key|ref|reference|tag|handle|slug|inventory|pk"
+)
 ALIAS = Words(
     "alias|aliase|aka|a k a|also known as|also called|synonym|nickname",
     "(?:other|alt|alternate|alternative|former|previous) (?:name|label|title)",
@@ -68,12 +70,12 @@ REMARK = Words(
 )
 PLACE = Words(
     "location|loc|locale|locality|place|address|addr|street|city|town|country|county|state|province|region|site|building",
-    "room|floor|bay|aisle|shelf|bin|rack|desk|zone|area|gallery|warehouse|store|branch|depot|enclosure|encl|origin",
+    "room|floor|bay|aisle|shelf|bin|rack|desk|zone|area|gallery|warehouse|store|branch|depot|enclosure|encl|origin|where",
 )
 PERSON = Words(
     "owner|holder|user|username|login|assignee|assigned|assigned to|checked out|custodian|contact|customer|client",
     "borrower|member|artist|author|creator|maker|photographer|collector|observer|recorder|donor|lender|keeper|driver",
-    "manager|mgr|employee|staff|technician|tech|operator|person|constituent|director|composer|designer|editor|by",
+    "manager|mgr|employee|staff|technician|tech|operator|person|constituent|director|composer|designer|editor|by|who|whose",
 )
 CONTACT = Words("phone|telephone|tel|ph|mobile|fax|ext|extension|zip|zipcode|postcode|post code|postal|email|e mail")
 AMOUNT = Words(

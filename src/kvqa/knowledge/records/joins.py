@@ -153,7 +153,9 @@ def _is_plausible(join: Join, texts: Sequence[str], share: float) -> bool:
         # Small numbers are in every id column, so only the headers can tell.
         if source is target:
             return share >= _SHARE and _PARENT.within(column.header)
-        is_subject = source.is_log and join.source_column == source.name_column and join.target_column == target.name_column
+        is_subject = (
+            source.is_log and join.source_column == source.name_column and join.target_column == target.name_column
+        )
         return share >= _SHARE and (_headers_agree(join) or is_subject)
     both_names = join.source_column == source.name_column and join.target_column == target.name_column
     if source is not target and (both_names or _headers_agree(join)):

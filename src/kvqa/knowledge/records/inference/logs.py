@@ -27,6 +27,8 @@ _PROPERTY = Words(
 
 
 _AFTER_TITLE = re.compile(r"( (\d+|export|report|list|data|all))+$")
+# A specimen has the date on which it was collected, and is a thing still.
+_SPECIMEN = Words("accession|catalog|catalogue|specimen")
 _SUBJECT_TYPES = {ColumnType.ID: 2, ColumnType.TEXT: 0, ColumnType.NUMBER: -2}
 # The share of a log's rows that have a date.
 _LEAST_DATED = 0.8
@@ -48,7 +50,9 @@ def find_log(columns: Sequence[Column], name: int, title: str, name_is_given: bo
     place = name if name_is_given else _subject(columns, name, title, says_so, entry_ids)
     subject = columns[place]
     comes_again = _has_several_dates(subject, columns[when])
-    if says_so:
+    if any(c.distinctness == 1 and _SPECIMEN.within(c.header) for c in columns) and not comes_again:
+        is_log = False
+    elif says_so:
         is_log = comes_again or dates_rows or place != name
     elif any(c.type == ColumnType.ID and c.distinctness == 1 and c is not subject for c in columns):
         # Three prints called Untitled have their own ids and dates. A log begins with its date.
@@ -87,7 +91,9 @@ def _subject(columns: Sequence[Column], name: int, title: str, says_so: bool, en
         is_thing = THING.are(header) or (is_id and THING.within(header)) or is_called_a_name(column, title)
         is_other = headers.PERSON.within(header) or headers.REMARK.within(header) or is_own_id
         counts_up = column.type == ColumnType.NUMBER and place <= 1 and not headers.AMOUNT.end(header)
-        score = _SUBJECT_TYPES[column.type] + 3 * (is_thing or counts_up) - 3 * is_other + 0.5 * (column.distinctness < 1)
+        score = (
+            _SUBJECT_TYPES[column.type] + 3 * (is_thing or counts_up) - 3 * is_other + 0.5 * (column.distinctness < 1)
+        )
         return score + 2 * column.filled / len(column.codes) - 0.1 * place
 
     return max(range(len(columns)), key=fit)

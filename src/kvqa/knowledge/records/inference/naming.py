@@ -20,13 +20,13 @@ _NAME_WORDS = "name|title|nom|titre|nombre|titulo|nome|naam|namn|navn|titel|beze
 THING = Words(*_THINGS)
 NAME = Words(_NAME_WORDS)
 _PLAIN_NAME = Words(
-    rf"(?:(?:{'|'.join(_THINGS)}|common|vernacular|english|full|display|preferred|primary|main|post) )?(?:{_NAME_WORDS})",
-    "name en|title en|entity|(?:spc |species )?common|produkt|produit|producto|(?:produkt|artikel) name",
+    rf"(?:(?:{'|'.join(_THINGS)}|com|common|host|vernacular|english|full|display|preferred|primary|main|post) )?(?:{_NAME_WORDS})",
+    "name en|title en|entity|what|(?:spc |species )?common|produkt|produit|producto|(?:produkt|artikel) name",
 )
 _SECOND_NAME = Words(
     "(?:scientific|sci|latin|botanical|binomial|generic|trade|short|long|official|original|local|accepted) (?:name|title)"
 )
-_LABEL = Words("label|heading|cultivar|variety|description|desc|subject")
+_LABEL = Words("label|heading|cultivar|variety|description|desc|subject|summary")
 _SPOKEN_CODE = Words("tag|plate|reg|registration")
 _KIND = Words("type|kind|breed|model")
 _OTHERS = Words(
@@ -49,7 +49,10 @@ def choose_name(columns: Sequence[Column], title: str) -> int:
     )
     return int(
         np.argmax(
-            [score + 0.75 * (place == first) + 0.5 * (place == 0) - 0.04 * min(place, 25) for place, score in enumerate(scores)]
+            [
+                score + 0.75 * (place == first) + 0.5 * (place == 0) - 0.04 * min(place, 25)
+                for place, score in enumerate(scores)
+            ]
         )
     )
 
@@ -70,7 +73,9 @@ def other_names(columns: Sequence[Column], name: int) -> list[int]:
 
 
 def _is_second_name(column: Column, names: Column) -> bool:
-    if header_key(column.header) not in ("title", *_KIND_NAMES):
+    if header_key(column.header) in _KIND_NAMES:
+        return False
+    if header_key(column.header) != "title":
         named = _PLAIN_NAME.are(column.header) or _SECOND_NAME.end(column.header)
         return named and column.distinctness >= 0.8 * names.distinctness
     # A product's title is its name at more length, but a person's is a job.
@@ -87,14 +92,14 @@ def _score(column: Column, title: str) -> float:
         return -20 + column.distinctness
     if column.type in (ColumnType.ID, ColumnType.NUMBER):
         # A bus may be called 613, but a `Product` of numbers beside words is its id.
-        named = 3.5 * _PLAIN_NAME.are(column.header) + 0.5 * (said > 0 or _SPOKEN_CODE.end(column.header))
+        named = 2.5 * _PLAIN_NAME.are(column.header) + 0.5 * (said > 0 or _SPOKEN_CODE.end(column.header))
         return (0 if column.type == ColumnType.ID else -4) + named + 2.2 * _variety(column) * filled
     cells = sample(column.texts, _SAMPLE)
     unlike = np.mean([bool(_SLUG.fullmatch(cell)) or not _WORDY.search(cell) for cell in cells])
     long = np.mean([len(cell.split()) > 12 or (cell.endswith(".") and len(cell.split()) > 3) for cell in cells])
     listed = column.type == ColumnType.LIST and said < 3
     # A name is often written once for several rows, so gaps count for less under a filled first row.
-    gaps = (1 - filled) * (1.5 if column.codes[0] >= 0 and said >= 3 else 6)
+    gaps = (1 - filled) * (1.5 if column.codes[0] >= 0 and said >= 3 else 8)
     return said + 2.5 * _variety(column) - gaps - 2.5 * unlike - (1 if said >= 3 else 3) * long - 1.5 * listed
 
 
@@ -116,7 +121,7 @@ def _header_score(header: str, title: str) -> float:
         return 3
     if headers.ALIAS.are(header):
         return -2
-    if _LABEL.are(header) or (THING.within(header) and _LABEL.end(header)):
+    if (_LABEL.are(header) and key != "labels") or (THING.within(header) and _LABEL.end(header)):
         return 1.5
     if headers.REMARK.within(header) or headers.CONTACT.within(header):
         return -4

@@ -36,7 +36,8 @@ _DIGIT = re.compile(r"\d")
 _SLUG = re.compile(r"[a-z]+([-_][a-z]+)*")
 _NUMBER = Words("no|nr|num|number")
 _COUNT = Words(r"inventory|(?:total|max|min|atomic) \w+")
-_CLOCK = re.compile(r"(?i)\d\d?:\d\d.*")
+# A time of day, or a name in capitals such as TOMATO SOUP 400G.
+_NO_CODE = re.compile(r"^\d\d?:\d\d|[A-Z]{5} | [A-Z]{5}|[A-Z]{3} [A-Z]{3}")
 _DATE = Words("date|dated|dob|day|expiry|expires|exp|due|born|created|updated|modified|on")
 _FLAG = Words(r"^(?:is|has|can|was|contains|needs|requires) \w+", r"active|visible|req|ok|free|\w{3,}(?:ed|able)$")
 _LIST = Words(
@@ -149,7 +150,9 @@ def _is_called_an_id(header: str, cells: list[str]) -> bool:
         return False
     if _share(cells, str.isdigit) >= _MOST and _NUMBER.are(header):
         # A column called `Number` numbers its rows if it only rises, and else counts something.
-        return all(len(a) < len(b) or (len(a) == len(b) and a < b) for a, b in pairwise(cells)) or min(map(len, cells)) > 2
+        return (
+            all(len(a) < len(b) or (len(a) == len(b) and a < b) for a, b in pairwise(cells)) or min(map(len, cells)) > 2
+        )
     return has_digits or _share(cells, lambda cell: cell.isupper() or _SLUG.fullmatch(cell)) >= _MOST
 
 
@@ -157,7 +160,9 @@ def _is_date(header: str, cells: list[str]) -> bool:
     """20240131 and 1998.12.1 are also how things are numbered, so the header decides."""
     if not _DATE.within(header):
         numbered = headers.IDENTIFIER.end(header) or headers.PRINTED_CODE.end(header) or _NOT_AN_ID.end(header)
-        if _share(cells, str.isdigit) >= _MOST or (numbered and _share(cells, re.compile(r"[\d.]+").fullmatch) >= _MOST):
+        if _share(cells, str.isdigit) >= _MOST or (
+            numbered and _share(cells, re.compile(r"[\d.]+").fullmatch) >= _MOST
+        ):
             return False
     return _reads_as(as_dates, header, cells)
 
@@ -165,18 +170,28 @@ def _is_date(header: str, cells: list[str]) -> bool:
 def _is_numbering(column: Column, cells: list[str], is_first: bool) -> bool:
     """Digits that are no amount: with leading zeros, or long, or first in the row and all different and as long."""
     header = column.header
-    if _share(cells, str.isdigit) < _MOST or headers.AMOUNT.within(header) or header_unit(header) or _DATE.within(header):
+    if (
+        _share(cells, str.isdigit) < _MOST
+        or headers.AMOUNT.within(header)
+        or header_unit(header)
+        or _DATE.within(header)
+    ):
         return False
     lengths = set(map(len, cells))
     leads = is_first and column.distinctness == 1 and len(lengths) == 1 and min(lengths) >= 5
-    return leads or _share(cells, re.compile(r"0\d").match) > 0.05 or (min(lengths) >= 8 and max(lengths) - min(lengths) in (0, 1, 4, 5))
+    return (
+        leads
+        or _share(cells, re.compile(r"0\d").match) > 0.05
+        or (min(lengths) >= 8 and max(lengths) - min(lengths) in (0, 1, 4, 5))
+    )
 
 
 def _holds_codes(header: str, cells: list[str], is_first: bool) -> bool:
     """Codes such as V-101 under any header, but for those that say where a thing is or what sort it is."""
     if (headers.PLACE.end(header) and not is_first) or _NOT_AN_ID.end(header):
         return False
-    return _share(cells, lambda cell: _CODE.fullmatch(cell) and not _CLOCK.match(cell)) >= 0.9
+    codes = _share(cells, lambda cell: _CODE.fullmatch(cell) and not _NO_CODE.search(cell))
+    return codes >= 0.9 or (codes >= 0.6 and all(cell.isupper() and " " not in cell for cell in cells))
 
 
 def _as_text(column: Column, cells: list[str]) -> Column:
@@ -205,9 +220,13 @@ def _is_list(column: Column, cells: list[str]) -> bool:
     if np.mean([len(member.split()) for member in members]) > _MEMBER_WORDS or len(several) < 0.15 * len(cells):
         return False
     parted = [cell for cell, members in zip(cells, lists, strict=True) if len(members) > 1]
+    if _share(parted, lambda cell: cell.endswith(".") and cell.count(" ") > 6) > 0.5:
+        return False
     if _share(parted, re.compile(r";|^\[").search) >= _MOST:
         return True
-    is_pair = _share(parted, lambda cell: (name := forename_first(cell)) and name.istitle()) >= _MOST
+    is_pair = _share(parted, lambda cell: (name := forename_first(cell.rstrip(","))) and name.istitle()) >= _MOST
     # Members of a list come again in other cells, and alone or in another place.
     firsts, later = {members[0] for members in lists}, {member for members in several for member in members[1:]}
-    return not headers.PLACE.within(header) and (not is_pair or bool(firsts & later))
+    return not headers.PLACE.within(header) and (
+        not is_pair or (bool(firsts & later) and not headers.PERSON.within(header))
+    )
