@@ -130,7 +130,7 @@ class StandIn:
             for path in uploads
             for row, record in read_records(path)
         ]
-        return StandIn([source for source in knowledge if source not in uploads], reasoner, tuple(facts))
+        return StandIn([source for source in knowledge if isinstance(source, str)], reasoner, tuple(facts))
 
     def ask(self, photo, question, choices=(), about=None):
         self.asked.append(question)

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from kvqa.answerer import Answerer
 from kvqa.batch.cluster import Cluster
 from kvqa.batch.run import Summary, run_batch
 from kvqa.errors import InputError, ModelError
@@ -129,6 +130,22 @@ def test_a_replaced_photo_is_asked_about_again_and_one_that_has_gone_is_not(fold
     Path("cat.png").touch()
     assert run() == Summary(kept=2, answered=1)
     assert [line["answer"].split()[0] for line in lines()] == ["36x24", "256x170", "36x24"]
+
+
+def test_a_replaced_reference_photo_stops_a_run_from_resuming(folder, cases):
+    def make():
+        answerer = StandIn()
+        answerer.fingerprint = Answerer("pets.csv", "none").fingerprint
+        return answerer
+
+    Path("pets.csv").write_text("name,owner,photo\nBiscuit,Ada,biscuit.png\n")
+    shutil.copy("cat.png", "biscuit.png")
+    write("A?")
+    run(make)
+    assert run(make) == Summary(kept=1)
+    shutil.copy(cases / "photos" / "reference.png", "biscuit.png")
+    with pytest.raises(InputError, match="another model, reasoner or knowledge"):
+        run(make)
 
 
 def test_about_reaches_the_answerer_and_tells_rows_apart(folder):

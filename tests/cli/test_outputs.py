@@ -21,6 +21,7 @@ def folder(tmp_path, write, cases, home, monkeypatch):
         shutil.copy(cases / "photos" / "tiny.png", name)
     write("pets.jsonl", '{"name": "Biscuit", "owner": "Ada", "photo": "reference.png"}\n')
     write("q.jsonl", '{"image": "asked.png", "question": "Whose is it?", "answers": ["Ada"]}\n')
+    write("tables/cups.csv", "name,owner\nMug,Ada\n")
     Path("link.html").symlink_to("pets.jsonl")
     Path("stores").symlink_to(home / "knowledge")
     assert kvqa("knowledge add pets.jsonl --name pets").exit_code == 0
@@ -39,6 +40,7 @@ def folder(tmp_path, write, cases, home, monkeypatch):
         "batch q.jsonl --reasoner none --overwrite --knowledge pets.jsonl --out pets.jsonl",
         "knowledge export pets.jsonl --out ./pets.jsonl",
         "knowledge export pets --out pets.jsonl",
+        "ask asked.png Whose? --reasoner none --knowledge tables --html tables/cups.csv",
     ],
 )
 def test_an_output_never_replaces_an_input(folder, command):

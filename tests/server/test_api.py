@@ -235,7 +235,9 @@ def test_a_bad_table_is_refused_by_name_and_row(serve, ask):
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr("sheet.xml", bytes(100_000_001))
-    assert "unpacked" in ask(client, files={"table": ("pets.xlsx", packed.getvalue())}).json()["error"]
+    for name in ("pets.xlsx", "pets.ods"):
+        assert "100 MB unpacked" in ask(client, files={"table": (name, packed.getvalue())}).json()["error"]
+    assert ask(client, files={"table": ("pets.xlsx", "not a workbook")}).status_code == 422
 
 
 def test_schemathesis_finds_no_server_error(serve, tmp_path):

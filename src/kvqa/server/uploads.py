@@ -12,11 +12,14 @@ from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
 from kvqa.errors import InputError
+from kvqa.knowledge.importing.files import FILE_TYPES
 
+# Lower than the command line's limits, since other visitors wait while a table is read.
 MAX_TABLE_BYTES = 20_000_000
-# No Parquet or gzip: a small file of either can unpack to any size.
-TABLE_TYPES = (".csv", ".tsv", ".txt", ".xlsx", ".jsonl", ".ndjson", ".json", ".ttl", ".nt")
+# The same for what a workbook unpacks to.
 _MAX_UNPACKED_BYTES = 100_000_000
+# No Parquet or gzip: their unpacked size cannot be checked here.
+TABLE_TYPES = tuple(suffix for suffix in FILE_TYPES if suffix not in (".parquet", ".pq"))
 
 
 def file_name(sent: str | None, otherwise: str) -> str:
@@ -51,15 +54,18 @@ class UploadedTable:
         suffix = Path(self.name).suffix.lower()
         if suffix not in TABLE_TYPES:
             raise InputError(f"{self.name}: an uploaded table's name must end in one of {', '.join(TABLE_TYPES)}")
-        if len(self.content) > MAX_TABLE_BYTES or (suffix == ".xlsx" and self._unpacked() > _MAX_UNPACKED_BYTES):
+        if len(self.content) > MAX_TABLE_BYTES or self._unpacked() > _MAX_UNPACKED_BYTES:
             raise InputError(
                 f"{self.name}: past the limit of {MAX_TABLE_BYTES // 10**6} MB for an uploaded table "
                 f"({_MAX_UNPACKED_BYTES // 10**6} MB unpacked); import it with `kvqa knowledge add`"
             )
 
     def _unpacked(self) -> int:
+        """The size of what a zip archive holds, as most workbooks are; 0 for another file."""
         try:
+            if not zipfile.is_zipfile(io.BytesIO(self.content)):
+                return 0
             with zipfile.ZipFile(io.BytesIO(self.content)) as archive:
                 return sum(member.file_size for member in archive.infolist())
         except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
-            raise InputError(f"{self.name}: not an Excel workbook, or a damaged one") from error
+            raise InputError(f"{self.name}: a damaged workbook") from error
