@@ -1,11 +1,13 @@
 """How many small tables in legacy encodings each detector decodes to the right letters.
 
-python benchmarks/encodings_read.py     # detectors that are not installed are skipped
+python benchmarks/decoding.py     # detectors that are not installed are skipped
 """
 
 import random
 from collections import Counter
 from contextlib import suppress
+
+from kvqa.tabular.text import detect_encoding
 
 WORDS = {
     "cp1252": [
@@ -33,6 +35,10 @@ WORDS = {
 }
 SIZES = (2, 10, 100)
 TABLES = 10
+
+
+def by_kvqa(content: bytes) -> str:
+    return content.decode(detect_encoding(content) or "ascii")
 
 
 def by_chardetng(content: bytes) -> str:
@@ -70,7 +76,7 @@ def tables() -> list[tuple[str, str]]:
 def main() -> None:
     made = tables()
     totals = Counter(encoding for encoding, _ in made)
-    for decode in (by_chardetng, by_chardet, by_charset_normalizer, as_windows_1252):
+    for decode in (by_kvqa, by_chardetng, by_chardet, by_charset_normalizer, as_windows_1252):
         right = Counter[str]()
         with suppress(ImportError):
             for encoding, text in made:

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 from statistics import median
@@ -26,6 +26,8 @@ _SAMPLE_LINES = 200
 """How many lines decide the separator, and whether the file is a table."""
 _BATCH_ROWS = 512
 """Few enough rows that they are freed before the garbage collector looks at them."""
+_MOST_SEPARATORS = 100_000
+"""A line with more is refused before it is split. A spreadsheet pads a row to 16,384 cells at most."""
 _PROSE_WORDS = 7
 """Lines of prose have at least this many words, and a header's cells have fewer."""
 _EVEN_SHARE = 0.8
@@ -57,7 +59,9 @@ def read_delimited(path: Path) -> Sheet:
         if declared:
             file.readline()
         quoting: Final = csv.QUOTE_NONE if _quotes_nothing(lines, delimiter) else csv.QUOTE_MINIMAL
-        reader = csv.reader(file, delimiter=delimiter, quoting=quoting, skipinitialspace=True, strict=True)
+        reader = csv.reader(
+            _lines(path, file, delimiter), delimiter=delimiter, quoting=quoting, skipinitialspace=True, strict=True
+        )
         lengths = [0]
 
         def blocks() -> Iterator[Block]:
@@ -66,6 +70,13 @@ def read_delimited(path: Path) -> Sheet:
 
         grid = Grid.of_blocks(blocks(), str(path))
         return Sheet("", grid, encoding_notes(file), lengths=np.array(lengths, np.int32))
+
+
+def _lines(path: Path, file: Iterable[str], delimiter: str) -> Iterator[str]:
+    for line in file:
+        if len(line) > _MOST_SEPARATORS and line.count(delimiter) > _MOST_SEPARATORS:
+            raise InputError(f"{path}: {limits.COLUMNS.cause}")
+        yield line
 
 
 def _blocks(path: Path, reader: Iterator[list[str]], lengths: list[int]) -> Iterator[Block]:

@@ -17,7 +17,7 @@ Line = dict[int, str]
 """The filled cells of one row, by column, from the left."""
 Block = tuple[pa.Array, np.ndarray, np.ndarray]
 """Some cells' texts, row numbers and columns."""
-_BLOCK_CELLS = 4096
+_BLOCK_CELLS = 2048
 """Enough to pay for a call to Arrow, and few enough to notice repeated long texts before they fill the memory."""
 
 
@@ -63,6 +63,8 @@ class Grid:
             columns.append(block_columns[filled].astype(np.int32))
         count = sum(map(len, texts))
         grid = cls(pa.concat_arrays(texts), np.arange(count, dtype=np.int32), *map(np.concatenate, (rows, columns)))
+        del texts, rows, columns
+        pa.default_memory_pool().release_unused()
         limits.COLUMNS.check(len(grid.used_columns), where)
         return grid
 

@@ -24,7 +24,8 @@ class Column:
         values = pc.utf8_trim_whitespace(values.cast(TEXT))
         filled = pc.fill_null(pc.not_equal(values, ""), False).to_numpy(zero_copy_only=False)
         places = np.flatnonzero(filled) if places is None else places[filled]
-        return cls(" ".join(name.split()), values.filter(filled).dictionary_encode(), places.astype(np.int32))
+        values = values if filled.all() else values.filter(filled)
+        return cls(" ".join(name.split()), values.dictionary_encode(), places.astype(np.int32))
 
     @classmethod
     def of_parts(cls, name: str, values: list[pa.Array], places: list[np.ndarray]) -> "Column":

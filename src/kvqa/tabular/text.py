@@ -15,6 +15,8 @@ _CODE_PAGES = (
     *("gb18030", "big5hkscs", "cp932", "cp949"),
 )
 """What spreadsheets save as plain CSV. Allowing rarer ones misreads more files (benchmarks/decoding.py)."""
+_PRIORS: dict[str | None, float] = {"cp1252": 1.3}
+"""A lone £ or ² fits many code pages, and most such files are Western. Fitted with benchmarks/decoding.py."""
 
 
 class NoTable(InputError):
@@ -42,13 +44,15 @@ def detect_encoding(content: bytes) -> str | None:
     """The name of a codec that decodes all of it, or None if it is not text."""
     import chardet
 
-    return chardet.detect(
+    guesses = chardet.detect_all(
         content,
+        ignore_threshold=True,
         max_bytes=len(content) + 1,
         include_encodings=UNICODE + _CODE_PAGES,
         no_match_encoding=None,
         compat_names=False,
-    )["encoding"]
+    )
+    return max(guesses, key=lambda guess: guess["confidence"] * _PRIORS.get(guess["encoding"], 1))["encoding"]
 
 
 def count_marks(file: io.TextIOWrapper, marks: str) -> Counter[str]:

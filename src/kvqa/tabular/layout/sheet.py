@@ -132,6 +132,7 @@ def _columns(body: Grid, names: Line, notes: list[str]) -> list[Column]:
             column = Column.of(name, column.values.dictionary.take(codes[above]), column.places)
             notes.append(f"ditto marks under {name!r} were read as the cell above")
         columns.append(column)
+        pa.default_memory_pool().release_unused()
     return columns
 
 

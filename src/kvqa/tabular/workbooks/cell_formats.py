@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from decimal import ROUND_HALF_UP, Context, Decimal
 from functools import lru_cache
 from math import isfinite
+from typing import NamedTuple
 
 LOCAL_DATES = dict.fromkeys((*range(27, 32), 36, *range(50, 59)), "mm-dd-yy") | dict.fromkeys(range(32, 36), "h:mm:ss")
 """The built-in formats for dates and times whose pattern depends on the computer's language."""
@@ -34,7 +35,7 @@ def displayed(value: float, pattern: str, from_1904: bool = False) -> str:
     if not 0 <= value < _LAST_DAY:
         return _plain(value)
     elapsed = timedelta(milliseconds=round(value * 86_400_000))
-    if any(map(_ELAPSED.fullmatch, _sections(pattern)[0])):
+    if _ELAPSED.search(pattern):
         return _duration(elapsed, with_seconds="s" in pattern.lower())
     # Excel counts a 29 February 1900, which there was not.
     epoch = datetime(1904, 1, 1) if from_1904 else datetime(1899, 12, 31 if value < 60 else 30)
@@ -87,46 +88,82 @@ def _literal(token: str) -> str:
     return {'"': token[1:-1], "\\": token[1:], "_": "", "*": "", "@": ""}.get(token[0], token)
 
 
-def _section(value: float, pattern: str) -> tuple[list[str], str]:
-    """The tokens that show this number, if any are sure to, and the sign that goes before them."""
-    sections = _sections(pattern)
-    if not _CONDITION.search(pattern):
-        place = 1 if value < 0 and len(sections) > 1 else 2 if value == 0 and len(sections) > 2 else 0
-        return sections[place], "-" if value < 0 and place == 0 else ""
-    for tokens in sections if value >= 0 else ():  # spreadsheets disagree on the sign under a condition
-        test = next(filter(None, map(_CONDITION.fullmatch, tokens)), None)
-        if _COMPARISONS.get(test[1], operator.ne)(value, float(test[2])) if test else tokens is sections[-1]:
-            return tokens, ""
-    return [], ""
+@lru_cache(maxsize=256)
+def _conditions(pattern: str) -> list[re.Match[str] | None]:
+    """The condition of each section, if any has one."""
+    tests = [next(filter(None, map(_CONDITION.fullmatch, tokens)), None) for tokens in _sections(pattern)]
+    return tests if any(tests) else []
 
 
-def _number(value: float, pattern: str) -> str:
-    """Empty for fractions, thousands shown as units, exponents, and a zero shown as a dash."""
-    tokens, sign = _section(value, pattern)
+def _section(value: float, pattern: str) -> int | None:
+    """The section that shows this number, if one is sure to."""
+    count, tests = len(_sections(pattern)), _conditions(pattern)
+    if not tests:
+        return 1 if value < 0 and count > 1 else 2 if value == 0 and count > 2 else 0
+    for place, test in enumerate(tests if value >= 0 else ()):  # spreadsheets disagree on the sign under a condition
+        if _COMPARISONS.get(test[1], operator.ne)(value, float(test[2])) if test else place == count - 1:
+            return place
+    return None
+
+
+class _Digits(NamedTuple):
+    """How a section lays out a number."""
+
+    before: str
+    after: str
+    whole: list[str]
+    """The tokens before the decimal point."""
+    least_whole: int
+    least_decimals: int
+    step: Decimal
+    scale: int
+
+
+@lru_cache(maxsize=256)
+def _digits(pattern: str, section: int) -> _Digits | None:
+    """None for fractions, thousands shown as units, and exponents."""
+    tokens = _sections(pattern)[section]
     digits = [place for place, token in enumerate(tokens) if token in _DIGITS]
     if not digits:
-        shown = "".join(_plain(abs(value)) if t.lower() == "general" else _literal(t) for t in tokens).strip()
-        return sign + shown if re.search(r"[^\W_]|[✓✔✗✘]", shown) else ""
+        return None
     start = digits[0] - (tokens[digits[0] - 1 : digits[0]] == ["."])
     before, body, after = tokens[:start], tokens[start : digits[-1] + 1], tokens[digits[-1] + 1 :]
     whole, fraction = (body[: body.index(".")], body[body.index(".") + 1 :]) if "." in body else (body, [])
-    grouped, places = "," in whole, len(fraction)
-    if after and after[0][:2].upper() in ("E+", "E-"):
-        return f"{value:.{places}E}" if whole == ["0"] and len(after) == 1 else ""
-    only_digits = {*fraction, *(whole if grouped else ())} <= {*_DIGITS, ","} and "," not in fraction
-    if not only_digits or "/" in body or after[:1] in ([","], ["/"]) or tokens.count("%") > 1:
+    only_digits = {*fraction} <= {*_DIGITS} and ("," not in whole or {*whole} <= {*_DIGITS, ","})
+    if not only_digits or "/" in body or tokens.count("%") > 1 or re.match(r"(?i)[,/]|e[+-]", "".join(after[:1])):
+        return None
+    least_whole = sum(token in _DIGITS for token in whole[whole.index("0") :]) if "0" in whole else 0
+    return _Digits(
+        before="".join(map(_literal, before)),
+        after="".join(map(_literal, after)),
+        whole=whole,
+        least_whole=least_whole,
+        least_decimals=fraction.count("0"),
+        step=Decimal(1).scaleb(-len(fraction)),
+        scale=100 if "%" in tokens else 1,
+    )
+
+
+def _number(value: float, pattern: str) -> str:
+    """Empty where the format cannot be followed exactly, or shows no value, as for a zero shown as a dash."""
+    if (section := _section(value, pattern)) is None:
         return ""
-    number = abs(Decimal(_plain(value))) * (100 if "%" in tokens else 1)
-    rounded = _ROUNDING.quantize(number, Decimal(1).scaleb(-places))
+    sign = "-" if value < 0 and section == 0 else ""
+    if not (layout := _digits(pattern, section)):
+        tokens = _sections(pattern)[section]
+        shown = "".join(_plain(abs(value)) if t.lower() == "general" else _literal(t) for t in tokens).strip()
+        return sign + shown if not {*tokens} & {*_DIGITS} and re.search(r"[^\W_]|[✓✔✗✘]", shown) else ""
+    rounded = _ROUNDING.quantize(Decimal(_plain(abs(value))) * layout.scale, layout.step)
     units, _, decimals = format(rounded, "f").partition(".")
-    units = units.lstrip("0").zfill(sum(token in _DIGITS for token in whole[whole.index("0") :]) if "0" in whole else 0)
-    units = f"{int(units):,}" if units and grouped else _spread(units, [token for token in whole if token != ","])
-    decimals = decimals.rstrip("0").ljust(fraction.count("0"), "0")
-    text = units + (f".{decimals}" if decimals else "")
-    shown = "".join([*map(_literal, before), text, *map(_literal, after)]).strip()
+    units = units.lstrip("0").zfill(layout.least_whole)
+    decimals = decimals.rstrip("0").ljust(layout.least_decimals, "0")
+    if not (units or decimals):
+        return ""
+    units = (units and f"{int(units):,}") if "," in layout.whole else _spread(units, layout.whole)
+    shown = f"{layout.before}{units}{decimals and '.'}{decimals}{layout.after}".strip()
     if value < 0 and not (sign or re.search(r"[-−(▼]|CR|DR", shown)):  # only a colour marks it as negative
         sign = "-"
-    return (sign if rounded else "") + shown if re.search(r"\d", text) else ""
+    return sign + shown if rounded else shown
 
 
 def _spread(units: str, tokens: list[str]) -> str:
@@ -138,7 +175,12 @@ def _spread(units: str, tokens: list[str]) -> str:
 
 
 def _moment(value: datetime, pattern: str) -> str:
-    """Empty for other calendars, names in other languages, and parts of a second."""
+    return _date_template(pattern).format(value, short_year=value.year % 100, hour_12=(value.hour - 1) % 12 + 1)
+
+
+@lru_cache(maxsize=256)
+def _date_template(pattern: str) -> str:
+    """For `str.format`. Empty for other calendars, names in other languages, and parts of a second."""
     if pattern.lower() in _DEFAULT_DATES or not _is_date(pattern):
         return ""
     tokens = _sections(pattern)[0]
@@ -147,21 +189,24 @@ def _moment(value: datetime, pattern: str) -> str:
     other_calendar = re.search(r"\[\$-[0-9A-Fa-f]{5,}\]", pattern) or {"g", "e", "b", "a"} & {*codes}
     if other_calendar or {"mmmmm", "a/p", "0"} & {*codes} or (foreign and _NAMES.keys() & codes):
         return ""
-    hour = (value.hour - 1) % 12 + 1 if "am/pm" in codes else value.hour
     fields = [place for place, code in enumerate(codes) if _DATE_FIELD.fullmatch(code)]
-    shown = []
+    template = []
     for place, code in enumerate(codes):
         if code in _NAMES:
-            shown.append(value.strftime(_NAMES[code]))
+            template.append(f"{{0:{_NAMES[code]}}}")
         elif place in fields:
             order = fields.index(place)
             # `m` is minutes after hours or before seconds, and else the month.
             after_hours = order > 0 and codes[fields[order - 1]][0] == "h"
             before_seconds = order + 1 < len(fields) and codes[fields[order + 1]][0] == "s"
-            month = value.minute if after_hours or before_seconds else value.month
-            year = value.year if len(code) > 2 else value.year % 100
-            number = {"y": year, "m": month, "d": value.day, "h": hour, "s": value.second}[code[0]]
-            shown.append(str(number).zfill(min(len(code), 2)))
+            field = {
+                "y": "0.year" if len(code) > 2 else "short_year",
+                "m": "0.minute" if after_hours or before_seconds else "0.month",
+                "d": "0.day",
+                "h": "hour_12" if "am/pm" in codes else "0.hour",
+                "s": "0.second",
+            }[code[0]]
+            template.append(f"{{{field}:0{min(len(code), 2)}}}")
         else:
-            shown.append(_literal(tokens[place]))
-    return "".join(shown)
+            template.append(_literal(tokens[place]).replace("{", "{{").replace("}", "}}"))
+    return "".join(template)

@@ -1,25 +1,42 @@
 """The cells of .xlsx workbooks (ECMA-376).
 
-openpyxl reads a fifth as many rows a second and calamine gives no number formats, so the XML is read here.
+The sheets and the shared strings are scanned with patterns. An XML parser alone takes longer than all the rest of an
+import, openpyxl ten times as long, and calamine gives no number formats.
 """
 
+import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cache
+from functools import lru_cache
+from html import unescape
 from string import digits
-from xml.etree.ElementTree import Element, iterparse
+from xml.etree.ElementTree import Element, fromstring
 
 from openpyxl.styles.numbers import BUILTIN_FORMATS
 from openpyxl.utils import column_index_from_string, range_boundaries
 
+from kvqa.tabular import limits
 from kvqa.tabular.grid import Span
 from kvqa.tabular.workbooks.cell_formats import LOCAL_DATES, displayed, displayed_date
 from kvqa.tabular.workbooks.parts import Package, Worksheet, attribute
 from kvqa.tabular.workbooks.xlsx_pictures import cell_pictures, floating_pictures
 
+_ROOT = re.compile(r"<(\w+:)?(worksheet|sst)\b")
+_ROW = re.compile(r"<row\b([^>]*)>")
+_CELL = re.compile(r'<c\b(?: r="([A-Z]+)\d+")?([^>/]*)(?:/>|>(?:<v>([^<]*)</v></c>|(.*?)(?:</c>|\Z)))', re.DOTALL)
+"""Its column, its other attributes, and either its bare value or all that it holds."""
+_SHARED = re.compile(r"<si\b[^>/]*(?:/>|>(.*?)(?:</si>|\Z))", re.DOTALL)
+_PLAIN = re.compile(r"(?:<is>)?<t(?: [^>/]*)?>([^<]*)</t>(?:</is>)?")
+_VALUE = re.compile(r"<v(?: [^>/]*)?>([^<]*)<")
+_FORMULA = re.compile(r"<f(?: [^>/]*)?>([^<]*)<")
+_MERGED = re.compile(r"""<mergeCell\s+ref=["']([A-Z]+\d+:[A-Z]+\d+)""")
+_ATTRIBUTE = re.compile(r"""([\w:]+)\s*=\s*["']([^"']*)""")
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
+_PIECE_CHARACTERS = limits.MB
+_LONGEST_ELEMENT = 100 * limits.MB
+"""XML that goes on this long without the end of a row is broken."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +55,7 @@ def xlsx_sheets(package: Package, main: str) -> Iterator[Worksheet]:
     parts = dict(links.values())
     workbook = _Workbook(
         package,
-        _shared_strings(package, parts.get("sharedStrings", "")),
+        _shared_strings(package, parts["sharedStrings"]) if package.find(parts.get("sharedStrings", "")) else [],
         _formats(package.xml(parts.get("styles", ""))),
         any(element.get("date1904") in ("1", "true") for element in root.iterfind("{*}workbookPr")),
         cell_pictures(package),
@@ -51,22 +68,38 @@ def xlsx_sheets(package: Package, main: str) -> Iterator[Worksheet]:
             yield sheet
 
 
+def _pieces(package: Package, part: str, element: str) -> Iterator[str]:
+    """A large part's XML without its namespace prefix, cut after whole elements of this name."""
+    with io.TextIOWrapper(package.archive.open(package.find(part) or part), encoding="utf-8") as file:
+        rest = file.read(_PIECE_CHARACTERS)
+        if not (root := _ROOT.search(rest)):
+            raise ValueError(f"{part} is not a sheet")
+        prefix = root[1] or ""
+
+        def bare(xml: str) -> str:
+            return xml.replace(f"<{prefix}", "<").replace(f"</{prefix}", "</") if prefix else xml
+
+        while more := file.read(_PIECE_CHARACTERS):
+            whole, end, rest = rest.rpartition(f"</{prefix}{element}>")
+            yield bare(whole + end)
+            rest += more
+            if len(rest) > _LONGEST_ELEMENT:
+                raise ValueError(f"{part} has a {element} without an end")
+        if not rest.rstrip().endswith((f"{root[2]}>", "/>")):
+            raise ValueError(f"{part} is cut short")
+        yield bare(rest)
+
+
 def _shared_strings(package: Package, part: str) -> list[str]:
-    strings = []
-    if name := package.find(part):
-        with package.archive.open(name) as source:
-            for _, element in iterparse(source):
-                if element.tag.endswith("}si"):
-                    strings.append(_string(element))
-                    element.clear()
-    return strings
+    return [_string(xml) for piece in _pieces(package, part, "si") for xml in _SHARED.findall(piece)]
 
 
-def _string(element: Element) -> str:
+def _string(xml: str) -> str:
     """Plain or rich text, without its phonetic guide."""
-    if len(element) == 1 and not len(element[0]):
-        return _unescaped(element[0].text or "")
-    runs = [*element.iterfind("{*}t"), *element.iterfind("{*}r/{*}t")]
+    if plain := _PLAIN.fullmatch(xml):
+        return _unescaped(unescape(plain[1]))
+    element = fromstring(f"<si>{xml}</si>")
+    runs = (run for path in ("t", "r/t", "is/t", "is/r/t") for run in element.iterfind(path))
     return _unescaped("".join(run.text or "" for run in runs))
 
 
@@ -85,53 +118,61 @@ def _formats(styles: Element) -> dict[str | None, str]:
     return {str(index): code for index, code in enumerate(used)}
 
 
-@cache
-def _column(letters: str) -> int:
-    return column_index_from_string(letters) - 1
+@lru_cache(maxsize=4096)
+def _attributes(xml: str) -> dict[str, str]:
+    return dict(_ATTRIBUTE.findall(xml))
 
 
 def _cells(workbook: _Workbook, part: str, sheet: Worksheet) -> Iterator[tuple[int, int, str]]:
-    number, heights = 0, {}
-    with workbook.package.archive.open(workbook.package.find(part) or part) as source:
-        for _, element in iterparse(source):
-            if element.tag.endswith("}row"):
-                number, column = int(element.get("r", number + 1)), -1
-                if height := element.get("ht"):
-                    heights[number] = float(height)
-                for cell in element:
-                    place = cell.get("r")
-                    column = _column(place.rstrip(digits)) if place else column + 1
-                    if len(cell) and (text := _text(workbook, sheet, cell, number, column)):
-                        yield number, column, text
-                element.clear()
-            elif element.tag.endswith("}mergeCell"):
-                left, top, right, bottom = range_boundaries(element.attrib["ref"])
-                sheet.merged.append(Span(top, left - 1, bottom, right - 1))
-    for row, column, picture in floating_pictures(workbook.package, part, heights):
-        workbook.package.place_picture(sheet, row, column, picture)
+    number, heights, strings = 0, {}, workbook.strings
+    for piece in _pieces(workbook.package, part, "row"):
+        rows = _ROW.split(piece)
+        for row_xml, cells_xml in zip(rows[1::2], rows[2::2], strict=True):
+            row = dict(_ATTRIBUTE.findall(row_xml))
+            number, column = int(row.get("r", number + 1)), -1
+            if "ht" in row:
+                heights[number] = float(row["ht"])
+            for letters, cell_xml, value, content in _CELL.findall(cells_xml):
+                cell = _attributes(cell_xml)
+                letters = letters or cell.get("r", "").rstrip(digits)
+                column = column_index_from_string(letters) - 1 if letters else column + 1
+                kind = cell.get("t")
+                if kind == "s" and value:  # the commonest cell, spared a call
+                    yield number, column, strings[int(value)]
+                elif kind == "e":
+                    _note_error(workbook, sheet, cell, number, column)
+                elif value or content:
+                    yield number, column, _text(workbook, cell, value, content)
+        for left, top, right, bottom in map(range_boundaries, _MERGED.findall(piece)):
+            sheet.merged.append(Span(top, left - 1, bottom, right - 1))
+    for number, column, picture in floating_pictures(workbook.package, part, heights):
+        workbook.package.place_picture(sheet, number, column, picture)
 
 
-def _text(workbook: _Workbook, sheet: Worksheet, cell: Element, number: int, column: int) -> str:
+def _note_error(workbook: _Workbook, sheet: Worksheet, cell: dict[str, str], number: int, column: int) -> None:
+    """A picture placed in a cell is stored as #VALUE!, for older programs to show."""
+    if "vm" in cell:
+        workbook.package.place_picture(sheet, number, column, workbook.pictures.get(cell["vm"], ""))
+    else:
+        sheet.errors.append(number)
+
+
+def _text(workbook: _Workbook, cell: dict[str, str], value: str, content: str) -> str:
     """What a cell shows. A formula that was never computed stays as its text."""
-    kind, namespace = cell.get("t"), cell.tag[:-1]
-    value = cell.findtext(namespace + "v")
-    if kind == "inlineStr" and (inline := cell.find(namespace + "is")) is not None:
-        return _string(inline)
-    if not value:
-        formula = cell.findtext(namespace + "f")
-        return f"={formula}" if formula and kind != "str" else ""
+    kind = cell.get("t", "n")
+    if content:
+        if "<is" in content:
+            return _string(content)
+        value = found[1] if (found := _VALUE.search(content)) else ""
+        if not value:
+            formula = _FORMULA.search(content)
+            return f"={unescape(formula[1])}" if formula and kind != "str" else ""
     if kind == "s":
         return workbook.strings[int(value)]
-    if kind is None or kind == "n":
+    if kind == "n":
         return displayed(float(value), workbook.formats.get(cell.get("s"), "General"), workbook.from_1904)
     if kind == "b":
         return "TRUE" if value in ("1", "true") else "FALSE"
     if kind == "d" and "-" in value:
         return displayed_date(datetime.fromisoformat(value), workbook.formats.get(cell.get("s"), "General"))
-    if kind != "e":
-        return _unescaped(value)
-    if picture := cell.get("vm"):
-        workbook.package.place_picture(sheet, number, column, workbook.pictures.get(picture, ""))
-    else:
-        sheet.errors.append(number)
-    return ""
+    return _unescaped(unescape(value))
