@@ -67,6 +67,11 @@ def test_numbers_keep_their_spelling_and_lists_give_several_values(write, record
     assert next(read_tables(path)).rows.tolist() == [1, 3]
 
 
+@pytest.mark.parametrize("text", ['{"items": [\n%s,\n%s\n]}', "[%s\n,%s]", "%s\n%s"])
+def test_a_document_is_told_from_json_lines(write, shown, text):
+    assert shown(write("t.json", text % (json.dumps(DRILL), json.dumps(SAW)))) == TOOLS
+
+
 def test_indented_objects_may_follow_each_other(write, shown):
     assert shown(write("t.json", json.dumps(DRILL, indent=2) + "\n" + json.dumps(SAW, indent=2))) == TOOLS
 

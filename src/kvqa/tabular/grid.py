@@ -112,6 +112,12 @@ class Grid:
         """The text of each row's first filled cell."""
         return self.texts.take(self.cells[self.starts[:-1]])
 
+    @cached_property
+    def _by_column(self) -> tuple[np.ndarray, np.ndarray]:
+        """The cells' indices column by column, and where each column's begin. Small integers sort in linear time."""
+        small = self.columns.astype(np.min_scalar_type(self.columns.max(initial=0)))
+        return np.argsort(small, kind="stable").astype(np.int32), np.cumsum([0, *np.bincount(small)])
+
     def after_gap(self, index: int) -> bool:
         """Whether an empty row comes between this row and the one before."""
         return index > 0 and self.numbers[index] > self.numbers[index - 1] + 1
@@ -129,7 +135,8 @@ class Grid:
 
     def column(self, column: int) -> tuple[pa.Array, np.ndarray]:
         """A column's texts, and the index of each one's row."""
-        at = np.flatnonzero(self.columns == column)
+        order, starts = self._by_column
+        at = order[slice(*starts[column : column + 2])] if column + 1 < len(starts) else order[:0]
         return self.texts.take(self.cells[at]), np.searchsorted(self.numbers, self.rows[at])
 
     def select(self, cells: np.ndarray | slice) -> "Grid":

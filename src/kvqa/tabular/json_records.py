@@ -53,11 +53,16 @@ def read_json(path: Path, **decoding: Any) -> JsonFile:
     counts = count_marks(file, "{[,")
     limits.ROWS.check(counts["{"] + counts["["] - 1, path)
     limits.CELLS.check(counts[","], path)
-    starts = [line.strip() for line in islice(filter(str.strip, file), 2)]
-    by_line = len(starts) == 2 and (starts[0][0] + starts[0][-1] in ("{}", "[]") or starts[0][0] not in "[{")
-    by_line |= len(starts) == 2 and starts[0][0] == starts[1][0] == "{"
+    by_line = _is_by_line(*(line.strip() for line in islice(filter(str.strip, file), 2)))
     file.seek(0)
     return JsonFile((_lines if by_line else _documents)(path, file, decoder), encoding_notes(file))
+
+
+def _is_by_line(first: str = "", second: str = "") -> bool:
+    """Whether the first two lines are those of JSON Lines, even if one is malformed, and not of one document."""
+    if not second or first.endswith(("[", "{", ",")) or second.startswith((",", "]", "}")):
+        return False
+    return second.startswith("{") or first.endswith(("}", "]"))
 
 
 def _lines(path: Path, file: TextIO, decoder: json.JSONDecoder) -> Iterator[tuple[int, Any]]:

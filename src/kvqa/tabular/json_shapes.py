@@ -21,7 +21,9 @@ _BOOKKEEPING = frozenset(
 )
 """Keys that describe no thing."""
 _WRAPPING_DEPTH = 5
+"""How many objects may wrap the records. A GraphQL reply has four."""
 _SAMPLE = 100
+"""How many items show what a list holds."""
 
 
 class Collection(NamedTuple):
@@ -168,7 +170,7 @@ def _with_members(collection: Collection) -> Iterator[Collection]:
             label = next((name for name in texts if name.casefold() in _NAMES), next(iter(texts), None))
             holder = {"part of" if label.casefold() in _NAMES else label: record[label]} if label else {}
             items = record[key] if isinstance(record.get(key), list) else []
-            members += [item | (holder | item) for item in items if isinstance(item, dict)]
+            members += [item | holder | item for item in items if isinstance(item, dict)]
         yield Collection(key, members)
 
 

@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Sequence
 
 _LISTED = 5
+"""More items than this would not fit on a line."""
 _QUOTED_CHARACTERS = 60
+"""Enough to recognise a row by."""
 
 
 def listed(items: Sequence[object]) -> str:

@@ -1,6 +1,8 @@
 """Sheets are written with ` / ` between rows; `-` alone is an empty row."""
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from kvqa.errors import InputError
 from kvqa.tabular.files import read_tables
@@ -75,7 +77,11 @@ def sheet(write):
             f"{TOOLS} / Axe,Cy,3",
             "rows 4, 6 and 7 are totals",
         ),
+        (f"{TOOLS} / Total,everyone,12", TOOLS, "row 4 is a total"),
         # Notes
+        (f"{TOOLS} / Total", TOOLS, "row 4 is a remark"),
+        (f"{SUPPLIERS} / Source: our count, in May", SUPPLIERS, "row 4 is a remark"),
+        (f"{TOOLS} / - / All were counted, and none is lost.", TOOLS, "row 5 is a remark"),
         (f"{TOOLS} / - / Prices include VAT / Ask Ann", TOOLS, "rows 5 and 6 are remarks"),
         (f"{TOOLS} / * on loan", TOOLS, "row 4 is a remark"),
         (f"{TOOLS} / - / Exported by,Ann", TOOLS, "row 5 is a remark"),
@@ -227,3 +233,17 @@ def test_a_side_note_is_no_stray_separator_where_excel_padded_only_its_neighbour
     assert records(write("t.csv", "\n".join(["name,owner", *rows]))) == [
         [{"name": f"Tool {n}", "owner": "Ann"} for n in range(1, 32)]
     ]
+
+
+CELLS = st.sampled_from(["", "", "", "name", "price", "Saw", "Ann", "2", "4", "Total", "kg", "2024", "* new", "〃"])
+
+
+@settings(max_examples=200)
+@given(st.lists(st.lists(CELLS, max_size=5), min_size=1, max_size=8))
+def test_no_row_of_any_sheet_is_dropped_in_silence(tmp_path_factory, rows):
+    path = tmp_path_factory.mktemp("sheet") / "t.csv"
+    path.write_text("\n".join(",".join(row + [""] * (5 - len(row))) for row in rows), encoding="utf-8")
+    tables = list(read_tables(path))
+    read = {int(number) for table in tables for number in (table.header_row, *table.rows)}
+    filled = {number for number, row in enumerate(rows, 1) if any(row)}
+    assert filled <= read or any(table.notes for table in tables)

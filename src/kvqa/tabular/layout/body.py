@@ -7,14 +7,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kvqa.tabular.grid import Grid, Line
-from kvqa.tabular.layout.headers import Header
+from kvqa.tabular.layout.headers import SAMPLE_ROWS, Header
 from kvqa.tabular.layout.labels import is_remark, is_value
 from kvqa.tabular.layout.totals import total_rows
 from kvqa.tabular.notes import left_out
 from kvqa.tabular.table import TEXT
 
 _RULE = r"^([:+]?[-=_]{2,}[-=_:+ ]*|```\w*)$"
+_COMMENT = r"(?i)^(# |\*+ |//|page \d+( of \d+)?$|(note|source)s?: )"
+"""Marks that no name begins with."""
 _MOST_FOOTNOTES = 30
+"""More closing rows of one cell than this are things with only a name."""
+_PHRASE_WORDS = 3
+"""A lone cell with this many words, after an empty row, is a footnote."""
 _SENTENCE_WORDS = 6
 """A lone cell with this many words and a full stop is a sentence, not a name."""
 
@@ -72,28 +77,39 @@ def repeated_headers(body: Grid, header: list[Line]) -> list[int]:
 def _footnotes(body: Grid, totals: list[int], banners: frozenset[int]) -> list[int]:
     """The closing rows that are remarks, and lone remarks among the data. A thing with only a name is none."""
     start = len(body)
-    while start > max(len(body) - _MOST_FOOTNOTES, 1):
-        cells = list(dict.fromkeys(body.line(start - 1).values()))
-        if len(cells) > 1 and not (
-            is_remark(cells[0]) and len(cells) < body.sizes[: start - 1].max() + body.after_gap(start - 1)
-        ):
-            break
+    while start > max(len(body) - _MOST_FOOTNOTES, 1) and _may_be_footnote(body, start - 1):
         start -= 1
     lone = np.flatnonzero(body.sizes[:start] == 1)
-    marked = pc.match_substring_regex(body.first_cells.take(lone), r"(?i)^(# |\*+ |//|page \d+( of \d+)?$|notes?:)")
-    found = lone[_indices(marked)].tolist()
-    gaps_mean_nothing = 2 * np.count_nonzero(np.diff(body.numbers[:start]) > 1) >= start
+    found = lone[_indices(pc.match_substring_regex(body.first_cells.take(lone), _COMMENT))].tolist()
+    double_spaced = start > 2 and bool((np.diff(body.numbers[:start]) > 1).all())
     apart = False
     for index in range(start, len(body)):
-        text, *others = body.line(index).values()
-        sentence = len(text.split()) >= _SENTENCE_WORDS and text.endswith(".")
-        sentence &= body.columns[body.starts[index]] == body.used_columns[0]
-        phrase = not others and (len(text.split()) > 2 or text.casefold() in ("note", "notes", "key", "legend"))
-        after_gap = body.after_gap(index) and not gaps_mean_nothing
-        apart = apart or index - 1 in totals or (after_gap and (phrase or is_remark(text)))
-        if apart or is_remark(text) or sentence or body.numbers[index] in banners:
+        line = body.line(index)
+        text = line[min(line)]
+        marked = is_remark(text) or body.numbers[index] in banners
+        marked |= min(line) == body.used_columns[0] and _is_sentence(line)
+        phrase = len(text.split()) >= _PHRASE_WORDS and min(line) == body.used_columns[0]
+        apart |= index - 1 in totals or (body.after_gap(index) and not double_spaced and (marked or phrase))
+        if apart or marked:
             found.append(index)
-    return [index for index in found if index not in totals]
+    return sorted(set(found) - set(totals))
+
+
+def _may_be_footnote(body: Grid, index: int) -> bool:
+    """A lone cell; or a remark in several, such as `Source:, our count` or a sentence with an unquoted comma."""
+    line = body.line(index)
+    count, first = len(set(line.values())), line[min(line)]
+    short = count < body.sizes[:index].max()
+    if is_remark(first):
+        return count == 1 or short or body.after_gap(index) or bool(re.match(_COMMENT, first))
+    return count == 1 or (
+        short and body.after_gap(index) and len(first.split()) >= _PHRASE_WORDS and _is_sentence(line)
+    )
+
+
+def _is_sentence(line: Line) -> bool:
+    text = " ".join(line.values())
+    return len(text.split()) >= _SENTENCE_WORDS and text.endswith(".")
 
 
 def section_headings(body: Grid, banners: frozenset[int]) -> list[int]:
@@ -108,7 +124,7 @@ def section_headings(body: Grid, banners: frozenset[int]) -> list[int]:
         return []
     headings = body.first_cells.take(lone).to_pylist()
     others = np.flatnonzero(body.sizes > 1)
-    names = body.first_cells.take(others[:100]).to_pylist()
+    names = body.first_cells.take(others[:SAMPLE_ROWS]).to_pylist()
     stand_out = (
         all(map(body.after_gap, lone[1:])) and not all(map(body.after_gap, others)),
         all(heading.endswith(":") for heading in headings),

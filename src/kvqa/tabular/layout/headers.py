@@ -15,15 +15,16 @@ from kvqa.tabular.layout.labels import (
     reads_as_header,
 )
 
-_SAMPLE_ROWS = 60
+SAMPLE_ROWS = 60
 """The header is looked for in this many filled rows."""
-_CONTEXT_ROWS = 10
-"""This many rows under a row show what its columns hold."""
+CONTEXT_ROWS = 10
+"""This many rows next to a row show what its columns hold."""
 _TITLE_ROWS = 3
 """No more rows than this are taken for titles only because they fill few cells."""
 _GROUP_CHARACTERS = 30
 """Longer text above several columns is a title."""
 _UNIT_CHARACTERS = 14
+"""As long as `(kg per week)`."""
 _UNITS_LABEL = re.compile(r"(?i)[(\[]?(units?|uom|einheit|unité)[)\]:]?")
 
 
@@ -37,7 +38,7 @@ class Header:
 
 
 def find_header(grid: Grid) -> Header:
-    lines = grid.lines(0, _SAMPLE_ROWS)
+    lines = grid.lines(0, SAMPLE_ROWS)
     start = place = _main_row(grid, lines)
     names = lines[place]
 
@@ -45,7 +46,7 @@ def find_header(grid: Grid) -> Header:
         return 0 <= upper < len(lines) - 2 and not grid.after_gap(upper + 1)
 
     def below(index: int) -> list[Line]:
-        return lines[index + 1 : index + 1 + _CONTEXT_ROWS]
+        return lines[index + 1 : index + 1 + CONTEXT_ROWS]
 
     if joins(place) and _continues(names, lines[place + 1], below(place + 1)):
         place += 1
@@ -76,7 +77,7 @@ def _main_row(grid: Grid, lines: list[Line]) -> int:
             return first - 1  # two columns, of which the first has no name
     for count, index in enumerate(wide[1:], 1):
         above_lines = [lines[earlier] for earlier in wide[:count]]
-        if _supersedes(lines[index], above_lines, lines[index + 1 :][:_CONTEXT_ROWS], grid.after_gap(index)):
+        if _supersedes(lines[index], above_lines, lines[index + 1 :][:CONTEXT_ROWS], grid.after_gap(index)):
             return index
     return first
 
@@ -120,7 +121,7 @@ def is_table(lines: list[Line]) -> bool:
     if reads_as_header(wide[0]):
         return not all(map(is_remark, keys))
     labelled = all(map(is_label, wide[0].values())) and not (details or is_remark(keys[0]))
-    return labelled or len(wide) > _CONTEXT_ROWS
+    return labelled or len(wide) > CONTEXT_ROWS
 
 
 def _spans(upper: Line, lower: Line) -> list[list[int]]:

@@ -9,6 +9,8 @@ from kvqa.tabular.grid import Line
 _HEADER_WORDS = frozenset(files("kvqa").joinpath("data/header-words.txt").read_text(encoding="utf-8").split())
 _LABEL_CHARACTERS = 80
 """Longer text is a remark, not a label."""
+_VALUE_SHARE = 0.7
+"""A column of numbers may have a few remarks among them."""
 _MONTH = r"jan|feb|mar|apr|may|jun|jul|aug|sept?|oct|nov|dec|january|february|march|april|june|july|august|\w+[mo]ber"
 _QUANTITY = re.compile(r"[-+−(~<>≈]? ?([A-Z]{3} |[A-Z]{0,2}[$£€¥₹] ?)?-?\.?\d[\d.,'’\s:/-]*(\s?[^\d\s]{1,5}\.?)?\)?")
 _OTHER_VALUE = re.compile(
@@ -23,7 +25,7 @@ _UNKNOWN = re.compile(r"(?i)[-–—?.x]+|n/?a|n\.a\.|#n/a|nan|null|none|nil|unk
 _REMARK = re.compile(
     r"(?i)[*†‡]+\s*\S|# \S|//|[©¹²³]|\[\d\] |\(\d+ rows?|(sources?|notes?|n\.?b\.?|key|legend|totals?|remarks?) ?:"
     r"|(last )?(generated|exported|printed|updated|prepared|created|downloaded)( ?:| (on|by|at|in|from)\b| \d|$)"
-    r"|page \d+( of \d+)?$|end of (report|list|file|data)|\d+ (rows?|records?)\b"
+    r"|page \d+( of \d+)?$|end of (report|list|file|data)|\d+ (rows?|records?)\b|(notes?|legend|totals?)$"
 )
 
 
@@ -71,9 +73,9 @@ def reads_as_header(line: Line) -> bool:
 
 
 def holds_values(lines: list[Line], column: int) -> bool | None:
-    """Whether a column holds only numbers, dates and the like in these rows. None if they leave it empty."""
+    """Whether a column holds numbers, dates and the like in these rows. None if they leave it empty."""
     cells = [line[column] for line in lines if column in line and not is_unknown(line[column])]
-    return all(map(is_value, cells)) if cells else None
+    return sum(map(is_value, cells)) > _VALUE_SHARE * len(cells) if cells else None
 
 
 def heads_values(line: Line, column: int, lines: list[Line]) -> bool:

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from kvqa.tabular.grid import Grid, Line
-from kvqa.tabular.layout.headers import find_header, is_table
+from kvqa.tabular.layout.headers import CONTEXT_ROWS, SAMPLE_ROWS, find_header, is_table
 from kvqa.tabular.layout.labels import (
     heads_values,
     holds_values,
@@ -16,8 +16,6 @@ from kvqa.tabular.layout.labels import (
     reads_as_header,
 )
 
-_CONTEXT_ROWS = 10
-"""This many rows on each side of a gap show what the columns hold."""
 _MOST_GAPS = 1000
 """With more gaps than this, they only space out one table."""
 _HEADER_SCORE = 1.5
@@ -46,12 +44,12 @@ def _stacked(grid: Grid) -> list[Grid]:
             top -= 1
         if not grid.after_gap(top) and grid.after_gap(index):
             top = index  # the lone cells are footnotes of the table above
-        above = grid.part(start, min(top, start + 6 * _CONTEXT_ROWS))
-        if not is_table(above.lines(0, len(above))):
+        above = grid.part(start, min(top, start + SAMPLE_ROWS))
+        if not is_table(above.lines(0, SAMPLE_ROWS)):
             continue
         header = find_header(above)
-        before = grid.lines(max(start + header.stop, top - _CONTEXT_ROWS), top)
-        after = [row for row in grid.lines(index + 1, index + 1 + _CONTEXT_ROWS) if len(row) > 1]
+        before = grid.lines(max(start + header.stop, top - CONTEXT_ROWS), top)
+        after = [row for row in grid.lines(index + 1, index + 1 + CONTEXT_ROWS) if len(row) > 1]
         repeats = line in above.lines(header.start, header.stop)
         if before and after and not repeats and _starts_table(line, header.names, before, after, titled=top < index):
             parts.append(grid.part(start, top))
@@ -112,6 +110,6 @@ def _same_table(left: Grid, right: Grid) -> bool:
     left_end, right_end = (side.numbers[side.sizes > 1].max(initial=0) for side in (left, right))
     unbroken = right_end - right.numbers[level[-1]] == np.count_nonzero(right.sizes[level[-1] + 1 :] > 1) > 0
     keys = right.part(level[-1] + 1, len(right)).column(right.used_columns[0])[0]
-    keyed = len(keys.unique()) == len(keys) and not any(map(is_value, keys[:_CONTEXT_ROWS].to_pylist()))
+    keyed = len(keys.unique()) == len(keys) and not any(map(is_value, keys[:CONTEXT_ROWS].to_pylist()))
     ends_early = right_end < left_end - (not keyed)
     return right_end <= left.numbers[-1] and not (unbroken and (ends_early or (keyed and _THINGS.fullmatch(names[0]))))

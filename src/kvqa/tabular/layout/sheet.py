@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from kvqa.errors import InputError
 from kvqa.tabular.grid import Grid, Line, Picture, Sheet
 from kvqa.tabular.layout.body import data_rows, repeated_headers, ruled_rows, section_headings
-from kvqa.tabular.layout.headers import find_header, is_table
+from kvqa.tabular.layout.headers import SAMPLE_ROWS, find_header, is_table
 from kvqa.tabular.layout.orientation import names_attributes, turned
 from kvqa.tabular.layout.regions import regions
 from kvqa.tabular.notes import listed, quoted, rows_are
@@ -22,6 +22,7 @@ _HOLDS_SIGNS = re.compile(r"(?i)\b(units?|uom|symbol|sign|char|character|key|mar
 _PADDED_ROWS = 8
 """This many rows of one length, with nothing past the header, show that a spreadsheet padded them."""
 _RECORD_BATCH = 1024
+"""How many rows become Python objects at a time."""
 
 
 def sheet_tables(sheet: Sheet, origin: str, where: str) -> list[Table]:
@@ -32,7 +33,7 @@ def sheet_tables(sheet: Sheet, origin: str, where: str) -> list[Table]:
     largest = max(parts, key=lambda part: (part.sizes[part.sizes > 1].sum(), len(part)))
     tables, lefts, notes = [], [], list(sheet.notes)
     for part in parts:
-        if part is largest or is_table(part.lines(0, 60)):
+        if part is largest or is_table(part.lines(0, SAMPLE_ROWS)):
             tables.append(_table(sheet, part, origin, where))
             lefts.append(part.used_columns[0])
         else:

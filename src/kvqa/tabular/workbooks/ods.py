@@ -86,7 +86,7 @@ def _text(cell: Element) -> str:
 
 def _paragraph(element: Element) -> str:
     if element.tag == f"{_TEXT}s":
-        return " " * min(int(element.get(f"{_TEXT}c", 1)), 100)
+        return " "
     if element.tag in (f"{_TEXT}tab", f"{_TEXT}line-break"):
         return "\t" if element.tag == f"{_TEXT}tab" else "\n"
     return (element.text or "") + "".join(_paragraph(child) + (child.tail or "") for child in element)
