@@ -2,9 +2,11 @@
 
 python benchmarks/importing.py dump     # a ConceptNet dump of 10 million lines, beside `zcat | wc -l`
 python benchmarks/importing.py table    # a table of a million rows
+python benchmarks/importing.py workbook # the same columns as .xlsx, 200,000 rows
 """
 
 import argparse
+import csv
 import gzip
 import os
 import random
@@ -12,10 +14,12 @@ import subprocess
 import sys
 import tempfile
 import time
+from datetime import date
 from pathlib import Path
 
 RELATIONS = ("RelatedTo", "IsA", "FormOf", "Synonym", "DerivedFrom", "UsedFor", "AtLocation", "dbpedia/genre")
 LANGUAGES = ("fr", "de", "es", "it", "ja", "ru", "la", "fi", "pt")
+REPEATS = 20
 SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
 ADD = [sys.executable, "-c", "from kvqa.cli.knowledge import knowledge; knowledge()", "add", "--name", "timed"]
 
@@ -53,6 +57,28 @@ def write_table(path: Path, rows: int) -> None:
             )
 
 
+def write_workbook(path: Path, rows: int) -> None:
+    """The same table, with real numbers and dates."""
+    from openpyxl import Workbook
+
+    write_table(path, rows)
+    with path.open() as file:
+        header, *cells = csv.reader(file)
+    workbook = Workbook(write_only=True)
+    sheet = workbook.create_sheet()
+    sheet.append(header)
+    for *texts, price, size, added, description in cells:
+        sheet.append([*texts, float(price), size, date.fromisoformat(added), description])
+    workbook.save(path)
+
+
+KINDS = {
+    "dump": (write_dump, 10_000_000, "csv.gz"),
+    "table": (write_table, 1_000_000, "csv"),
+    "workbook": (write_workbook, 200_000, "xlsx"),
+}
+
+
 def run(command: list[str]) -> tuple[float, float, float]:
     """A process's wall and processor time in seconds, and peak memory in GB."""
     start = time.perf_counter()
@@ -66,40 +92,40 @@ def run(command: list[str]) -> tuple[float, float, float]:
 def time_queries() -> None:
     from kvqa.knowledge.base import Knowledge
 
-    graph = Knowledge.open(["timed"]).tables
-    ids = graph.entity_ids[:: max(graph.entity_count // 300, 1)]
-    names = graph.labels(ids).to_pylist()
+    catalogue = Knowledge.open(["timed"]).catalogue
+    [table] = catalogue.tables
+    name = table.name(len(table) // 2)
     queries = {
         "open": lambda: Knowledge.open(["timed"]),
-        "find 300 names": lambda: graph.find(names),
-        "around 300 terms": lambda: graph.around(ids, 50),
-        "between 300 terms": lambda: graph.between(ids),
-        "search": lambda: graph.search(names[0].split(), 10),
+        "find a name in a question": lambda: catalogue.mentions(f"What does the {name} cost?"),
+        "find a code": lambda: catalogue.by_code("C-0000042"),
+        "search": lambda: catalogue.search(name.split(), 10),
     }
-    for name, query in queries.items():
+    for what, query in queries.items():
         start = time.perf_counter()
-        for _ in range(20):
+        for _ in range(REPEATS):
             query()
-        print(f"{name}: {(time.perf_counter() - start) * 50:.2f} ms")
+        print(f"{what}: {(time.perf_counter() - start) / REPEATS * 1000:.2f} ms")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("kind", choices=["dump", "table"])
+    parser.add_argument("kind", choices=KINDS)
     parser.add_argument("--size", type=int, help="lines or rows")
     parser.add_argument("--keep", type=Path, help="a folder in which the generated file is kept for the next run")
     arguments = parser.parse_args()
     random.seed(0)
-    is_dump = arguments.kind == "dump"
-    size = arguments.size or (10_000_000 if is_dump else 1_000_000)
+    write, usual, extension = KINDS[arguments.kind]
+    size = arguments.size or usual
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["KVQA_HOME"] = scratch
-        path = (arguments.keep or Path(scratch)) / (f"dump-{size}.csv.gz" if is_dump else f"table-{size}.csv")
+        path = (arguments.keep or Path(scratch)) / f"{arguments.kind}-{size}.{extension}"
         if not path.exists():
-            (write_dump if is_dump else write_table)(path, size)
+            write(path, size)
         seconds, busy, memory = run([*ADD, str(path)])
         print(f"import, {path.stat().st_size / 1e6:.0f} MB: {seconds:.1f} s ({busy:.1f} s of CPU), {memory:.2f} GB")
-        if is_dump:
+        print(f"{size / seconds:,.0f} rows a second ({size / busy:,.0f} a second of CPU)")
+        if arguments.kind == "dump":
             baseline, _, _ = run(["sh", "-c", 'zcat < "$0" | wc -l', str(path)])
             print(f"zcat | wc -l: {baseline:.1f} s; ratio {seconds / baseline:.2f}")
         else:

@@ -1,6 +1,5 @@
 """Saying what was understood of each file, and what is known of a thing."""
 
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,7 +11,7 @@ from kvqa.errors import InputError
 from kvqa.graphs.facts import Fact
 from kvqa.knowledge.base import Knowledge
 from kvqa.knowledge.records import Catalogue, ColumnType, Table, headers, summary
-from kvqa.knowledge.storage.contents import Contents
+from kvqa.knowledge.storage.contents import Contents, is_gone
 from kvqa.knowledge.storage.teaching import suggestion
 
 
@@ -65,7 +64,7 @@ def look_up(knowledge: Knowledge, term: str, limit: int) -> Known:
             known.facts += [fact for cell in cells[:limit] for fact in table.facts(*cell)]
             known.more += len(cells[limit:])
     known.aliases = list(dict.fromkeys(alias for table, row in records for alias in table.aliases(row)))
-    known.photos = list(dict.fromkeys(p for record in records for p in catalogue.photos(record) if p.is_file()))
+    known.photos = list(dict.fromkeys(p for record in records for p in catalogue.photos(record) if not is_gone(p)))
     ids = graph.find([term])
     shown = list(dict.fromkeys(graph.around(ids, limit).ref.tolist()))
     known.facts += graph.facts(shown)
@@ -76,9 +75,7 @@ def look_up(knowledge: Knowledge, term: str, limit: int) -> Known:
 
 
 def _file(contents: Contents, catalogue: Catalogue) -> dict[str, Any]:
-    tables, photos = contents.tables, contents.photos()
-    lost = [photo for photo in photos if not os.path.isfile(photo)]  # noqa: PTH113 (`Path.is_file` can raise)
-    notes = [f"{_count(len(lost), 'reference photo')} not found, such as {lost[0]}"] if lost else []
+    tables = contents.tables
     return {
         "facts": sum(len(segment.head) for segment in contents.segments)
         + sum(
@@ -88,10 +85,10 @@ def _file(contents: Contents, catalogue: Catalogue) -> dict[str, Any]:
             len(table.columns[table.name_column].texts) if table.is_log else len(table) for table in tables
         ),
         "aliases": sum(_values(table, place, True) for table in tables for place in alias_columns(table)),
-        "photos": len(photos) - len(lost),
+        "photos": sum(not is_gone(photo) for photo in contents.photos()),
         "commonsense": bool(contents.segments),
         "tables": [summary.describe(table, catalogue) for table in tables],
-        "notes": [*contents.notes, *notes],
+        "notes": contents.remarks(),
     }
 
 

@@ -17,6 +17,7 @@ from kvqa.knowledge.describing import alias_columns, fact_columns
 from kvqa.knowledge.graph.segment import Segment
 from kvqa.knowledge.importing.exported import GRAPH, HEADER, guarded
 from kvqa.knowledge.records import Catalogue, ColumnType, Record, Table
+from kvqa.knowledge.storage.contents import is_gone
 from kvqa.knowledge.storage.rebuilding import ALIAS, PHOTO, whole_alias
 from kvqa.tabular.table import TEXT
 
@@ -93,7 +94,7 @@ def _cells(table: Table, catalogue: Catalogue) -> list[tuple[str, tuple[np.ndarr
         cells.append((column.header, listed(links)))
     if table.photo_lists is not None or catalogue.taught:
         photos = [(row, photo) for row in everyone for photo in catalogue.photos(Record(table, row))]
-        cells.append((PHOTO, listed([(row, str(photo)) for row, photo in photos if photo.is_file()])))
+        cells.append((PHOTO, listed([(row, str(photo)) for row, photo in photos if not is_gone(photo)])))
     is_bare = np.bincount(joined((rows for _, (rows, _, _) in cells), np.int32), minlength=len(table)) == 0
     return [*cells, ("", listed([(row, "") for row in np.flatnonzero(is_bare).tolist()]))]
 

@@ -14,7 +14,7 @@ from kvqa.knowledge.importing.cache import source_digest
 from kvqa.knowledge.importing.files import import_file
 from kvqa.knowledge.importing.folders import read_folder
 from kvqa.knowledge.importing.pictures import is_extracted
-from kvqa.knowledge.storage.contents import Contents
+from kvqa.knowledge.storage.contents import Contents, is_gone
 from kvqa.knowledge.storage.manifest import Entry, Manifest, Options
 from kvqa.knowledge.storage.photos import copy_photos, stranded_photos
 from kvqa.knowledge.storage.store import Store, full_path
@@ -54,7 +54,7 @@ def read_files(store: Store, paths: Iterable[Path], asked: Options) -> list[Addi
                 log.warning("%s no longer has the column %r that named its rows", path, last.name_column)
         return Addition(source, digest, read_at, options, contents)
 
-    additions = {}
+    additions: dict[str, Addition] = {}
     for path in paths:
         found = read_folder(path, read) if path.is_dir() else [read(path)]
         additions |= {addition.source: addition for addition in found}
@@ -72,13 +72,15 @@ def add(store: Store, additions: Sequence[Addition], folders: Sequence[Path] = (
 
     `folders` are those that were read whole, so that a file which has left one can be pointed out.
     """
-    replaced, remarks = [], []
+    replaced: list[str] = []
+    remarks: list[str] = []
     with store.change() as manifest:
         for addition in additions:
             source, digest, read_at, options, contents = addition
             copies, earlier = _take_over_photos(store, manifest, addition, remarks)
             if earlier:
                 replaced.append(source)
+            if earlier and earlier != source:
                 manifest.files = {source if path == earlier else path: entry for path, entry in manifest.files.items()}
             manifest.files[source] = Entry(store.save(contents), read_at, digest, copies, options)
         remarks += _about_lost_files(store, manifest, additions, folders)
@@ -102,14 +104,7 @@ def _earlier_version(manifest: Manifest, source: str, digest: str) -> str | None
     """The same path; or a file that is gone and had the very same content, which shows that it was only moved."""
     if source in manifest.files:
         return source
-    return next((old for old, entry in manifest.files.items() if entry.digest == digest and _is_gone(old)), None)
-
-
-def _is_gone(path: str | Path) -> bool:
-    try:
-        return not Path(path).is_file()
-    except OSError:
-        return True
+    return next((old for old, entry in manifest.files.items() if entry.digest == digest and is_gone(old)), None)
 
 
 def _is_named_by(contents: Contents, header: str) -> bool:
@@ -132,7 +127,7 @@ def _take_over_photos(
         return copies, None  # The same cells beside other photos may be another shop's table.
     for record, copy in stranded:
         manifest.taught[record.name] = list(dict.fromkeys([*manifest.taught.get(record.name, []), copy]))
-    if kept := rescued | {copy for path, copy in copies.items() if _is_gone(path)}:
+    if kept := rescued | {copy for path, copy in copies.items() if is_gone(path)}:
         remarks.append(f"{contents.name}: kept the store's copies of {len(kept)} reference photo(s) that are gone")
     return copies, earlier
 
@@ -146,7 +141,7 @@ def _about_lost_files(
         f"Kept the facts of {path}, which is no longer there. If they are out of date, "
         f"run `{shlex.join(['kvqa', 'knowledge', 'remove', store.name, str(path)])}`"
         for path in map(Path, manifest.files)
-        if path.is_absolute() and (path.name in names or whole.intersection(path.parents)) and _is_gone(path)
+        if path.is_absolute() and (path.name in names or whole.intersection(path.parents)) and is_gone(path)
     ]
 
 

@@ -4,6 +4,7 @@ Each file has a folder in the cache, with one Arrow file and a workbook's pictur
 deleted at any time, and a cache that cannot be written costs only the next import.
 """
 
+import logging
 import os
 import shutil
 from collections.abc import Callable
@@ -19,7 +20,9 @@ from kvqa.home import DATA, file_digest, home
 from kvqa.knowledge.importing.pictures import is_extracted
 from kvqa.knowledge.storage.contents import Contents
 from kvqa.knowledge.storage.photos import keep_photo
-from kvqa.knowledge.storage.store import Source, full_path, sweep
+from kvqa.knowledge.storage.store import Source, full_path
+
+log = logging.getLogger(__name__)
 
 STARTER_FILE = DATA / "starter.parquet"
 _CAPACITY = 4 << 30
@@ -28,12 +31,16 @@ _READING_PACKAGES = ("text", "tabular", "knowledge")
 
 
 def imported(path: Path) -> Source:
-    """A user's file."""
+    """A user's file. What was left out of it or guessed is logged when it is read, and not at every use."""
 
     def build() -> Contents:
         from kvqa.knowledge.importing.files import import_file
 
-        return import_file(path)
+        contents = import_file(path)
+        notes = [(table.source, note) for table in contents.tables for note in table.notes]
+        for source, note in dict.fromkeys([*notes, *((path.name, note) for note in contents.remarks())]):
+            log.warning("%s: %s", source, note)
+        return contents
 
     return _cached(path, build)
 
@@ -60,15 +67,14 @@ def source_digest(path: Path) -> str:
 
 
 def trim() -> None:
-    """Delete what was used longest ago, down to the cache's capacity."""
+    """Delete what was used longest ago, down to the cache's capacity. The latest entry stays whatever its size."""
     with suppress(OSError):
-        folders = sorted(filter(Path.is_dir, _folder().iterdir()), key=lambda folder: -folder.stat().st_mtime)
-        keep, size = set(), 0
-        for folder in folders:
-            size += sum(path.stat().st_size for path in folder.iterdir())
-            if size < _CAPACITY:
-                keep.add(folder.name)
-        sweep(_folder(), keep)
+        size = 0
+        for number, entry in enumerate(sorted(_folder().iterdir(), key=lambda entry: -entry.stat().st_mtime)):
+            if not entry.is_dir():
+                entry.unlink()  # Format 1 kept its files here.
+            elif (size := size + sum(path.stat().st_size for path in entry.iterdir())) > _CAPACITY and number:
+                shutil.rmtree(entry, ignore_errors=True)
 
 
 def _folder() -> Path:

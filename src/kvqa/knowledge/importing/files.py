@@ -71,7 +71,7 @@ def _import(path: Path, folder: Path | None, options: Options) -> Contents:
             notes += part.notes
         else:
             tables += pivoted_records(part.statements, folder, part.notes)
-    part = None  # Its arrays are freed before the indexing, which needs the most memory.
+        del part  # Its arrays are freed before the indexing, which needs the most memory.
     graphs = [graph for graph in graphs if len(graph.head)]
     if not (tables or graphs):
         raise InputError(f"{path}: no data rows")

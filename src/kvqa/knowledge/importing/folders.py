@@ -28,7 +28,7 @@ def read_folder(folder: Path, read: Callable[[Path], Read]) -> list[Read]:
     for path in progress(_files(folder), desc=f"Reading {folder}", unit=" files", delay=2):
         try:
             results.append(read(path))
-        except InputError as error:
+        except (InputError, OSError) as error:
             log.warning("Skipped %s", error if path.name in str(error) else f"{path}: {error}")
     if not results:
         raise InputError(f"{folder}: the folder holds no table or document that can be read")

@@ -13,6 +13,14 @@ _KINDS: dict[str, Any] = {"tables": Table, "segments": Segment}
 """The class of the parts in each field of `Contents`. A part has `pack` and `unpack`."""
 
 
+def is_gone(path: str | Path) -> bool:
+    """Whether no file can be reached there, be it for a missing folder, a locked one or an impossible name."""
+    try:
+        return not Path(path).is_file()
+    except OSError:
+        return True
+
+
 @dataclass(frozen=True)
 class Contents:
     """The parts of one file."""
@@ -28,6 +36,11 @@ class Contents:
     def photos(self) -> list[Path]:
         """Every reference photo that the tables name, whether or not it exists."""
         return list(dict.fromkeys(path for table in self.tables for path in table.photo_paths))
+
+    def remarks(self) -> list[str]:
+        """The notes, and one more if reference photos are missing now."""
+        lost = list(filter(is_gone, self.photos()))
+        return [*self.notes, *(f"{len(lost):,} reference photo(s) not found, such as {path}" for path in lost[:1])]
 
     def with_photos(self, copies: Mapping[Path, Path]) -> "Contents":
         """The same, with these reference photos at other paths."""

@@ -51,14 +51,6 @@ def full_path(path: Path) -> Path:
     return path.absolute().parent.resolve() / path.name
 
 
-def sweep(folder: Path, keep: Collection[str]) -> None:
-    """Delete everything else in a folder. What cannot go now, such as a file in use, goes the next time."""
-    for path in folder.iterdir():
-        if path.name not in keep:
-            with suppress(OSError):
-                shutil.rmtree(path) if path.is_dir() else path.unlink()
-
-
 class Store:
     """The store of this name, which need not exist yet."""
 
@@ -140,10 +132,17 @@ class Store:
                         (self.folder / MANIFEST).unlink(missing_ok=True)
                 finally:
                     with suppress(OSError):
-                        sweep(self.folder, current().stored_files())
-                        self.folder.rmdir()
+                        self._sweep(current().stored_files())
         except OSError as error:
             raise InputError(f"{self.folder}: {error.strerror or error}; the store is unchanged") from error
+
+    def _sweep(self, keep: Collection[str]) -> None:
+        """Delete all else, and the folder if that empties it. A file that is in use goes the next time."""
+        for path in self.folder.iterdir():
+            if path.name not in keep:
+                with suppress(OSError):
+                    shutil.rmtree(path) if path.is_dir() else path.unlink()
+        self.folder.rmdir()
 
     def _source(self, path: str, entry: Entry) -> Source:
         copies = {Path(photo): self.folder / copy for photo, copy in entry.photos.items()}
