@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import islice
-from typing import NamedTuple
+from itertools import chain, islice
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -74,14 +74,15 @@ class Grid:
 
         def blocks() -> Iterator[Block]:
             size = count = 0
-            while block := list(islice(cells, _BLOCK_CELLS)):
-                rows, columns, texts = zip(*block, strict=True)
+            # A flat list frees each tuple at once, which spares the garbage collector.
+            while block := list[Any](chain.from_iterable(islice(cells, _BLOCK_CELLS))):
+                rows, columns, texts = block[::3], block[1::3], block[2::3]
                 lengths = list(map(len, texts))
-                size, count = size + sum(lengths), count + len(block)
-                limits.CELL_LENGTH.check(max(lengths), f"{where}: row {rows[np.argmax(lengths)]}")
+                size, count, longest = size + sum(lengths), count + len(texts), max(lengths)
+                limits.CELL_LENGTH.check(longest, f"{where}: row {rows[lengths.index(longest)]}")
                 limits.TEXT_BYTES.check(size, where)
                 limits.CELLS.check(count, where)
-                yield pa.array(texts, TEXT), np.array(rows), np.array(columns)
+                yield pa.array(texts, TEXT), np.fromiter(rows, np.int32), np.fromiter(columns, np.int32)
 
         return cls.of_blocks(blocks(), where).in_order()
 
@@ -178,7 +179,7 @@ class Sheet:
             at = np.searchsorted(keys, top << 32 | left)
             if at == len(keys) or keys[at] != top << 32 | left:
                 continue
-            rows = grid.numbers[slice(*np.searchsorted(grid.numbers, np.int32([top, bottom + 1])))]
+            rows = grid.numbers[slice(*np.searchsorted(grid.numbers, np.array([top, bottom + 1], np.int32)))]
             columns = grid.used_columns[(grid.used_columns >= left) & (grid.used_columns <= right)]
             alone = grid.sizes[np.searchsorted(grid.numbers, np.int32(top))] == 1
             if alone and right > left == grid.used_columns[0]:

@@ -41,7 +41,7 @@ def _local(term: str) -> str:
 def _nodes(value: Any, where: str, depth: int) -> list[Record]:
     """The things described: the members of graphs and of lists, and else the object itself."""
     limits.JSON_DEPTH.check(depth, where)
-    nodes = []
+    nodes: list[Record] = []
     for node in _as_list(value):
         if isinstance(node, dict):
             inner = node.get("@graph") or node.get("itemListElement")

@@ -71,6 +71,10 @@ def _are_objects(value: Any) -> bool:
     return isinstance(value, list) and bool(value) and all(isinstance(item, dict) for item in value[:_SAMPLE])
 
 
+def _are_rows(value: Any) -> bool:
+    return isinstance(value, list) and len(value) > 1 and all(isinstance(row, list) for row in value[:_SAMPLE])
+
+
 def _is_named(record: Record) -> bool:
     return any(key.casefold() in _NAMES and isinstance(value, str) for key, value in record.items())
 
@@ -82,9 +86,7 @@ def _is_thing(record: Record) -> bool:
 
 
 def _search(key: str, value: Any, skipped: list[str], depth: int) -> Iterator[Collection]:
-    if _are_objects(value):
-        yield Collection(key, value)
-    elif isinstance(value, list) and len(value) > 1 and all(isinstance(row, list) for row in value[:_SAMPLE]):
+    if _are_objects(value) or _are_rows(value):
         yield Collection(key, value)
     elif not (isinstance(value, dict) and value and depth):
         return

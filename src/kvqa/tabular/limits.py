@@ -1,4 +1,4 @@
-"""The largest files that are read. The limits keep an import within 4.5 GB of memory."""
+"""The largest files that are read. The limits are scaled from benchmarks/reading.py to 4.5 GB of memory."""
 
 from typing import NamedTuple
 
@@ -30,7 +30,7 @@ WORKBOOK_BYTES = Limit(1000 * MB, "unpacks to more than the limit of {mb} MB; sa
 ROWS = Limit(10_000_000, "has more than the limit of {most:,} rows; split it")
 """Ten times the rows of an Excel sheet."""
 CELLS = Limit(50_000_000, "has more than the limit of {most:,} cells; split it")
-"""Even a cell of one letter takes about 60 bytes while it is imported."""
+"""Even a cell of one letter needs its offset, row and column, in several copies."""
 COLUMNS = Limit(2_000, "has more than the limit of {most:,} filled columns")
 """As in SQLite. Each column is typed and indexed by itself."""
 CELL_LENGTH = Limit(1_000_000, "a cell is longer than the limit of {most:,} characters")

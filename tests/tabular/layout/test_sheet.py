@@ -64,6 +64,17 @@ def sheet(write):
         ("name,Unit,Net / ,price,weight / Saw,2,1", "name,Unit price,Net weight / Saw,2,1", "one header"),
         ("name,weight,height (m) / Unit,[kg],m / Saw,2,1", "name,weight (kg),height (m) / Saw,2,1", "one header"),
         ("name,owner,price / ,,€ / Saw,Bob,2", "name,owner,price (€) / Saw,Bob,2", "one header"),
+        (
+            "name,size,weight,price / ,cm,kg,EUR / Saw,40 by 9,1,2",
+            "name,size (cm),weight (kg),price (EUR) / Saw,40 by 9,1,2",
+            "one header",
+        ),
+        (
+            ",Shed,,Total, / name,count,value,count,value / Saw,1,2,3,4",
+            "name,Shed count,Shed value,Total count,Total value / Saw,1,2,3,4",
+            "one header",
+        ),
+        ("Author,Ann / name,material,material / Clock,oak,tin", "name,material,material / Clock,oak,tin", "row 1 is"),
         # Totals
         (f"{TOOLS} / Total,,12", TOOLS, "row 4 is a total"),
         (f"{TOOLS} / ,Total:,12", TOOLS, "row 4 is a total"),

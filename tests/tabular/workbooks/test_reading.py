@@ -1,4 +1,5 @@
 import io
+import zipfile
 from datetime import date
 
 import openpyxl
@@ -58,6 +59,18 @@ def test_xlsx_a_picture_belongs_to_the_row_that_holds_most_of_it(tmp_path):
     [toys] = read_tables(path)
     assert toys.pictures == {row: [picture(colour).getvalue()] for row, colour in enumerate(["red", "green", "blue"])}
     assert "1 picture(s)" in toys.notes[0]
+
+
+def test_xlsx_from_other_programs_may_have_prefixes_and_no_cell_addresses(cases, tmp_path, shown):
+    sheet = """<x:worksheet xmlns:x="http://schemas.openxmlformats.org/spreadsheetml/2006/main"><x:cols/><x:sheetData>
+        <x:row><x:c t='s'><x:v>0</x:v></x:c><x:c/>
+          <x:c t="inlineStr"> <x:is> <x:t><![CDATA[a < b]]></x:t> </x:is> </x:c></x:row>
+        <x:row/><x:row ht="9" r="5"><x:c t="str"><x:f>A9</x:f><x:v>R&amp;D</x:v></x:c>
+          <x:c t="b" r="C5"> <x:v>1</x:v> </x:c></x:row></x:sheetData></x:worksheet>"""
+    with zipfile.ZipFile(cases / "layouts/newline.xlsx") as old, zipfile.ZipFile(tmp_path / "t.xlsx", "w") as new:
+        for name in old.namelist():
+            new.writestr(name, sheet if name.endswith("sheet1.xml") else old.read(name))
+    assert shown(tmp_path / "t.xlsx") == "name,a < b / R&D,TRUE"
 
 
 def test_xls_cells_are_read_as_displayed(tmp_path, shown, notes):

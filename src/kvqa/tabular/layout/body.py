@@ -126,7 +126,7 @@ def section_headings(body: Grid, banners: frozenset[int]) -> list[int]:
     others = np.flatnonzero(body.sizes > 1)
     names = body.first_cells.take(others[:SAMPLE_ROWS]).to_pylist()
     stand_out = (
-        all(map(body.after_gap, lone[1:])) and not all(map(body.after_gap, others)),
+        all(map(body.after_gap, lone[1:].tolist())) and not all(map(body.after_gap, others.tolist())),
         all(heading.endswith(":") for heading in headings),
         all(map(str.isupper, headings)) and not any(map(str.isupper, names)),
         all(map(is_value, names)) and not any(map(is_value, headings)),

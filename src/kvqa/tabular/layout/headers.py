@@ -54,12 +54,9 @@ def find_header(grid: Grid) -> Header:
     while joins(start - 1) and _heads_groups(lines[start - 1], lines[start]):
         start -= 1
         names = _joined(lines[start], names)
-    if joins(place) and _is_units(names, lines[place + 1], below(place + 1)):
+    if joins(place) and (units := _units(names, lines[place + 1], below(place + 1))):
         place += 1
-        units = {
-            at: cell.strip("()[]") for at, cell in lines[place].items() if heads_values(lines[place], at, below(place))
-        }
-        names = {at: _with_unit(name, units.get(at, "")) for at, name in names.items()}
+        names = {column: _with_unit(name, units.get(column, "")) for column, name in names.items()}
     return Header({at: " ".join(name.split()) for at, name in names.items()}, start, place + 1)
 
 
@@ -67,7 +64,7 @@ def _main_row(grid: Grid, lines: list[Line]) -> int:
     """The first row of several cells, unless a later one is clearly the header."""
     wide = [index for index, line in enumerate(lines) if len(line) > 1]
     if not wide:
-        return next((index for index in range(min(_TITLE_ROWS, len(lines) - 1), 0, -1) if _under_title(grid, index)), 0)
+        return next((at for at, line in enumerate(lines[:-1][:_TITLE_ROWS]) if is_header_word(*line.values())), 0)
     first = wide[0]
     if first and not reads_as_header(lines[first]):
         above = lines[first - 1]
@@ -80,10 +77,6 @@ def _main_row(grid: Grid, lines: list[Line]) -> int:
         if _supersedes(lines[index], above_lines, lines[index + 1 :][:CONTEXT_ROWS], grid.after_gap(index)):
             return index
     return first
-
-
-def _under_title(grid: Grid, index: int) -> bool:
-    return is_header_word(*grid.line(index).values()) and not is_header_word(*grid.line(0).values())
 
 
 def _supersedes(line: Line, above: list[Line], below: list[Line], after_gap: bool) -> bool:
@@ -155,20 +148,24 @@ def _joined(upper: Line, lower: Line) -> Line:
 
 def _heads_groups(upper: Line, header: Line) -> bool:
     """Whether the row above a header names groups of its columns, and is no title."""
-    if not all(is_label(cell) and len(cell) <= _GROUP_CHARACTERS and not is_remark(cell) for cell in upper.values()):
+    if not all(map(_may_name_group, upper.values())):
         return False
     spans = _spans(upper, header)
-    groups = [span for span in spans if len(span) > 1]
-    if not groups or len(groups[0]) >= len(header) + (min(upper) > min(header) or len(spans) > 1):
-        return False
-    ambiguous = len(set(header.values())) < len(header) or not upper.keys() <= header.keys()
-    indented = min(upper) > min(header)
-    return (len(groups) == len(spans) and (len(groups) > 1 or indented)) or (ambiguous and len(spans) > 1)
+    groups = sum(len(span) > 1 for span in spans)
+    if groups == len(spans):
+        return groups > 1 or min(upper) > min(header)
+    tells_columns_apart = len(set(_joined(upper, header).values())) > len(set(header.values()))
+    return groups > 0 and tells_columns_apart
+
+
+def _may_name_group(cell: str) -> bool:
+    remark = is_remark(cell) and (cell.endswith(":") or not is_header_word(cell))
+    return is_label(cell) and len(cell) <= _GROUP_CHARACTERS and not remark
 
 
 def _continues(header: Line, line: Line, below: list[Line]) -> bool:
     """Whether the row under a header is its second row."""
-    if len(line) < 2 or line == header or not all(map(is_label, line.values())) or _is_units(header, line, below):
+    if len(line) < 2 or line == header or not all(map(is_label, line.values())) or _units(header, line, below):
         return False
     first = min(header)
     if first in line and line[first] != header[first] and not is_header_word(line[first]):
@@ -185,13 +182,16 @@ def _with_unit(name: str, unit: str) -> str:
     return name if not unit or re.search(rf"[ _(\[]{re.escape(unit)}[)\]]?$", name) else f"{name} ({unit})"
 
 
-def _is_units(header: Line, line: Line, below: list[Line]) -> bool:
-    """Whether a row holds only short words, each between a column's name and its numbers."""
-    units = {at: cell for at, cell in line.items() if not (is_unknown(cell) or _UNITS_LABEL.fullmatch(cell))}
-    units = {at: cell for at, cell in units.items() if cell != header.get(at)}
-    bracketed = {at for at, cell in units.items() if cell[0] + cell[-1] in ("()", "[]") and not is_value(cell)}
-    over_values = {at for at, cell in units.items() if len(cell) <= _UNIT_CHARACTERS and heads_values(line, at, below)}
-    named_once = len({header.get(at) for at in units}) == len(units) and units.keys() <= header.keys()
+def _units(header: Line, line: Line, below: list[Line]) -> Line:
+    """The units in a row of short words that stand between the columns' names and their numbers; else none."""
+    cells = {at: cell for at, cell in line.items() if not (is_unknown(cell) or _UNITS_LABEL.fullmatch(cell))}
+    cells = {at: cell for at, cell in cells.items() if cell != header.get(at)}
+    if not all(at in header and len(cell) <= _UNIT_CHARACTERS and not is_value(cell) for at, cell in cells.items()):
+        return {}
+    over_values = {at for at in cells if heads_values(line, at, below)}
+    others = {at for at, cell in cells.items() if cell[0] not in "(["} - over_values
     # `Unit` over `price` is a name on two lines, but `hours` is a unit.
-    wrapped = all(is_header_word(cell) and not cell.endswith("s") for cell in units.values())
-    return bool(over_values) and not wrapped and named_once and units.keys() == over_values | bracketed
+    wrapped = all(is_header_word(cell) and not cell.endswith("s") for cell in cells.values())
+    merged = len({header[at] for at in cells}) < len(cells)
+    names_a_thing = min(header) in others or len(others) >= len(over_values)
+    return {} if wrapped or merged or names_a_thing else {at: cell.strip("()[]") for at, cell in cells.items()}

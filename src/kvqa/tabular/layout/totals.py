@@ -87,7 +87,7 @@ def _amounts(body: Grid, column: int) -> np.ndarray:
     texts, places = body.column(column)
     digits = pc.replace_substring_regex(texts, r"[^\d.,-]|\.$", "")
     amounts = np.zeros((2, len(body)))
-    for reading, (thousands, decimal) in enumerate((",.", ".,")):
+    for reading, (thousands, decimal) in enumerate([(",", "."), (".", ",")]):
         numbers = pc.replace_substring(pc.replace_substring(digits, thousands, ""), decimal, ".")
         valid = pc.match_substring_regex(numbers, r"^-?\d{1,18}(\.\d+)?$")
         amounts[reading, places] = pc.if_else(valid, numbers, "0").cast(pa.float64()).to_numpy()

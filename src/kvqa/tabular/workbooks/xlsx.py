@@ -1,7 +1,7 @@
 """The cells of .xlsx workbooks (ECMA-376).
 
-The sheets and the shared strings are scanned with patterns. An XML parser alone takes longer than all the rest of an
-import, openpyxl ten times as long, and calamine gives no number formats.
+The sheets and the shared strings are scanned with patterns. An XML parser takes twice as long and openpyxl six
+times, and calamine gives no number formats.
 """
 
 import io
@@ -24,7 +24,7 @@ from kvqa.tabular.workbooks.parts import Package, Worksheet, attribute
 from kvqa.tabular.workbooks.xlsx_pictures import cell_pictures, floating_pictures
 
 _ROOT = re.compile(r"<(\w+:)?(worksheet|sst)\b")
-_ROW = re.compile(r"<row\b([^>]*)>")
+_ROW = re.compile(r'<row\b(?: r="(\d+)")?([^>]*)>')
 _CELL = re.compile(r'<c\b(?: r="([A-Z]+)\d+")?([^>/]*)(?:/>|>(?:<v>([^<]*)</v></c>|(.*?)(?:</c>|\Z)))', re.DOTALL)
 """Its column, its other attributes, and either its bare value or all that it holds."""
 _SHARED = re.compile(r"<si\b[^>/]*(?:/>|>(.*?)(?:</si>|\Z))", re.DOTALL)
@@ -127,9 +127,9 @@ def _cells(workbook: _Workbook, part: str, sheet: Worksheet) -> Iterator[tuple[i
     number, heights, strings = 0, {}, workbook.strings
     for piece in _pieces(workbook.package, part, "row"):
         rows = _ROW.split(piece)
-        for row_xml, cells_xml in zip(rows[1::2], rows[2::2], strict=True):
-            row = dict(_ATTRIBUTE.findall(row_xml))
-            number, column = int(row.get("r", number + 1)), -1
+        for stated, row_xml, cells_xml in zip(rows[1::3], rows[2::3], rows[3::3], strict=True):
+            row = _attributes(row_xml)
+            number, column = int(stated or row.get("r", number + 1)), -1
             if "ht" in row:
                 heights[number] = float(row["ht"])
             for letters, cell_xml, value, content in _CELL.findall(cells_xml):
