@@ -49,5 +49,48 @@ def test_only_real_photos_of_known_entities_are_taught(run):
     assert len(json.loads(run("show", "Fox Mask", "--name", "museum", "--json").stdout)["photos"]) == 1
 
 
-def test_commonsense_can_be_declared(run):
-    assert "(commonsense)" in run("add", "triples.csv", "--commonsense").stdout
+@pytest.mark.parametrize("file", ["triples.csv", "reference.csv"])
+def test_commonsense_can_be_declared_and_is_remembered(run, file):
+    assert "48 facts (commonsense)" in run("add", file, "--commonsense").stdout
+    assert "(commonsense)" in run("add", file).stdout and "(commonsense)" not in run("add", file, "--own").stdout
+
+
+def test_add_and_list_say_what_was_understood(run, write):
+    toys = write("toys.csv", "Code,Toy,Maker,Price ($),Photo\nT-1,Kite,M-1,9,kite.jpg\nT-2,Drum,M-2,3,\nTotal,,,12,\n")
+    makers = write("makers.csv", "Maker ID,Name\nM-1,Acme\nM-2,Zenith\n")
+    for output in (run("add", toys, makers, "--name", "shop").stdout, run("list", "shop").stdout):
+        lines = [line.strip() for line in output.splitlines()]
+        assert {"toys.csv: 2 rows, named by Toy", "number: Price ($)", "join: Maker is Maker ID in makers.csv"} < set(
+            lines
+        )
+        assert "row 4 is a total" in output and "1 reference photo(s) not found" in output
+
+
+def test_a_folder_is_added_under_its_name_with_the_name_column_given(run, write, tmp_path):
+    write("my.shop/toys.csv", "Toy,Holder\nKite,Ana Ruiz\n")
+    write("my.shop/broken.xlsx", "not a workbook")
+    result = run("add", tmp_path / "my.shop", "--name-column", "Holder")
+    assert result.exit_code == 0 and "named by Holder" in result.stdout and "broken.xlsx" in result.stderr
+    assert Store.names() == ["my-shop"]
+
+
+def test_a_value_shows_the_things_that_have_it_up_to_the_limit(run, write):
+    result = run("show", "red", "--knowledge", write("t.csv", "Name,Colour\nKite,Red\nDrum,Red\n"), "--limit", 1)
+    assert result.stdout == "Kite / Colour = Red  [t.csv:2]\n" and "1 more" in result.stderr
+
+
+def test_a_wrongly_taught_photo_is_forgotten(run):
+    run("add", "reference.csv", "--name", "museum")
+    run("teach", "Fox Mask", "../photos/reference.png", "../photos/grey.jpg", "--name", "museum")
+    assert run("forget", "Fox Mask", "--name", "museum").exit_code == 2
+    assert run("forget", "fox mask", "../photos/grey.jpg", "--name", "museum").exit_code == 0
+    [photo] = json.loads(run("show", "Fox Mask", "--name", "museum", "--json").stdout)["photos"]
+    assert photo.endswith(".png")
+
+
+def test_a_damaged_store_does_not_hide_the_others(run):
+    for name in "ab":
+        run("add", "reference.csv", "--name", name)
+    next(Store("a").folder.glob("*.arrow")).unlink()
+    result = run("list", "a", "b", "--json")
+    assert result.exit_code == 1 and list(json.loads(result.stdout)) == ["b"] and "add it again" in result.stderr

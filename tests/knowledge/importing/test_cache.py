@@ -82,3 +82,8 @@ def test_what_was_used_longest_ago_goes_first(home, write, monkeypatch):
     monkeypatch.setattr(cache, "_CAPACITY", 2.5 * entry.stat().st_size)
     Knowledge.open([used, new])
     assert sorted(b"a.csv" in entry.read_bytes() for entry in home.rglob("*.arrow")) == [False, False]
+
+
+def test_what_was_left_out_is_said_when_the_file_is_read(home, write, caplog):
+    Knowledge.open([write("t.csv", "Name,Price,Photo\nKite,9,kite.jpg\nDrum,3,\nTotal,12,\n")])
+    assert "t.csv: row 4 is a total" in caplog.text and "kite.jpg" in caplog.text

@@ -32,6 +32,10 @@ def guarded(cells: pa.Array) -> pa.Array:
     return pc.if_else(number, cells, pc.replace_substring_regex(cells, f"^{_FORMULA}", r"'\1", max_replacements=1))
 
 
+def _unguarded(cells: pa.Array) -> pa.Array:
+    return pc.replace_substring_regex(cells, f"^'{_FORMULA}", r"\1", max_replacements=1)
+
+
 def is_export(table: TextTable) -> bool:
     return [column.name for column in table.columns] in (HEADER, _TRIPLE)
 
@@ -41,11 +45,8 @@ def read_export(table: TextTable, folder: Path | None, as_records: bool) -> tupl
     count = len(table.rows)
     cells = dict.fromkeys(HEADER, pa.nulls(count, pa.large_string()))
     for column in table.columns:
-        cells[column.name] = column.cells(count)
-        if table.header_row:  # Only delimited text is guarded.
-            cells[column.name] = pc.replace_substring_regex(
-                cells[column.name], f"^'{_FORMULA}", r"\1", max_replacements=1
-            )
+        # Only delimited text is guarded, and only it has a header row.
+        cells[column.name] = _unguarded(column.cells(count)) if table.header_row else column.cells(count)
     title = pc.fill_null(cells["table"], "").dictionary_encode()
     titles = np.array(title.dictionary.to_pylist(), object)
     in_graph = (titles == GRAPH)[title.indices.to_numpy()]
@@ -56,10 +57,10 @@ def read_export(table: TextTable, folder: Path | None, as_records: bool) -> tupl
         return replace(table, columns=columns, rows=table.rows[kept])
 
     tables = []
-    for number, name in enumerate(titles):
+    for number in range(len(titles)):
         if (own := in_record & (title.indices.to_numpy() == number)).any():
-            records = _records(table.origin, table.rows[own], {key: cells[key].filter(own) for key in HEADER}, folder)
-            tables.append(replace(records, title=name or records.title))
+            columns = {name: cells[name].filter(own) for name in HEADER}
+            tables.append(_records(table.origin, table.rows[own], columns, folder))
     return tables, triples(in_graph), triples(~in_graph & ~in_record)
 
 
@@ -75,4 +76,7 @@ def _records(origin: str, rows: np.ndarray, cells: dict[str, pa.Array], folder: 
     relation, tail = (pc.if_else(has_tail, cells[name], "") for name in ("relation", "tail"))
     facts = Statements.from_columns(origin, cells["head"], relation, tail, rows)
     record = cells["record"].dictionary_encode().indices.to_numpy().astype(np.int64) * len(facts.texts) + facts.head
-    return rebuilt(facts, record, cells["name_column"][0].as_py() or "name", folder)
+    title, name_header = (cells[name][0].as_py() for name in ("table", "name_column"))
+    # The title helps to tell the columns' types, so it is given as a sheet's name would be.
+    table = rebuilt(replace(facts, origin=f"{origin}:{title or ''}"), record, name_header or "name", folder)
+    return replace(table, source=origin)
