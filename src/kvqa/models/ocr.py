@@ -19,7 +19,7 @@ OCR = "PP-OCRv6"
 
 _FOLDER = Path(str(files("rapidocr") / "models"))
 _STRIDE = 32  # the detector takes multiples of this
-_LINE_HEIGHT = 48  # as the recogniser was trained
+LINE_HEIGHT = 48  # as the recogniser was trained
 _WIDTH_STEP = 64  # lines are padded to few widths, since each width needs kernels of its own
 _LONGEST_LINE = 3200  # about 200 characters; the output holds 18,000 scores for every 8 pixels
 _KERNELS = 400  # enough for the shapes of a few photos; the default would keep a gigabyte of them
@@ -56,8 +56,8 @@ def detect_lines(rgb: np.ndarray, scale: float) -> np.ndarray:
 def recognise_line(rgb: np.ndarray) -> tuple[str, list[float]]:
     """The text of one upright line, and each character's probability, by greedy CTC decoding."""
     request, alphabet = _recogniser()
-    width = min(max(1, round(rgb.shape[1] * _LINE_HEIGHT / rgb.shape[0])), _LONGEST_LINE)
-    padded = np.pad(_input(rgb, width, _LINE_HEIGHT), [(0, 0), (0, 0), (0, 0), (0, -width % _WIDTH_STEP)])
+    width = min(max(1, round(rgb.shape[1] * LINE_HEIGHT / rgb.shape[0])), _LONGEST_LINE)
+    padded = np.pad(_input(rgb, width, LINE_HEIGHT), [(0, 0), (0, 0), (0, 0), (0, -width % _WIDTH_STEP)])
     steps = request.infer([padded])[0][0]
     best = steps.argmax(1)
     starts = np.flatnonzero(np.diff(best, prepend=-1))

@@ -51,7 +51,7 @@ class Photo:
         """`decode(side)` gives the photo with at most that many pixels on its long side."""
         self.name = name
         self.digest = digest
-        self._decode = decode
+        self.decode = decode
         self._image: Image.Image | None = None
 
     @property
@@ -59,12 +59,12 @@ class Photo:
         """RGB, at most `WORKING_SIDE` pixels on the long side. Raises InputError if the file is damaged."""
         # Not a cached_property, whose lock in Python 3.11 lets only one photo be decoded at a time.
         if self._image is None:
-            self._image = self._decode(WORKING_SIDE)
+            self._image = self.decode(WORKING_SIDE)
         return self._image
 
     def detailed(self) -> Image.Image:
         """For codes and small print: up to `DETAILED_SIDE` pixels on the long side. It is large, and so not kept."""
-        return self.image if max(self.image.size) < WORKING_SIDE else self._decode(DETAILED_SIDE)
+        return self.image if max(self.image.size) < WORKING_SIDE else self.decode(DETAILED_SIDE)
 
     def crop(self, box: Box) -> "Photo":
         """A part of the photo, as a photo of its own."""

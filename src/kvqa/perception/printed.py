@@ -2,12 +2,12 @@
 
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 from PIL import Image
-from rapidocr.utils.process_img import get_rotate_crop_image
 
 from kvqa.models.cache import WorkCache
-from kvqa.models.ocr import OCR, detect_lines, recognise_line
+from kvqa.models.ocr import LINE_HEIGHT, OCR, detect_lines, recognise_line
 from kvqa.perception.photos import WORKING_SIDE, Box, Photo, load_photo
 
 _LEAST_SIDE = 640  # a smaller photo is enlarged, because the detector misses lines under about 10 pixels high
@@ -15,6 +15,7 @@ _TILE = 1280  # a larger search is made in tiles, to bound the detector's memory
 _TILE_OVERLAP = 256  # so that a code of small print lies whole in some tile
 _MOST_LINES = 200  # the largest are read; a page of a book has about 50
 _LEAST_CONFIDENCE = 0.6  # below this, lines are mostly textures such as railings and windows
+_TALL = 1.2  # a line this many times as high as wide runs up or down
 _SURE = 0.95  # a line read this surely is not tried upside down, unless it is a short code
 _LONGEST_REVERSIBLE = 12  # a longer line nearly always has a character that shows which way is up
 _AS_SURE = 0.05  # two readings whose confidences are this close are both credible
@@ -33,20 +34,20 @@ class Line(NamedTuple):
         return _mean(self.confidences)
 
 
-def read_lines(photo: Photo | Image.Image, side: int = WORKING_SIDE) -> list[Line]:
+def read_lines(photo: Photo | Image.Image, side: int = WORKING_SIDE, least_side: int = _LEAST_SIDE) -> list[Line]:
     """The lines of text, in reading order. They are kept on disk, by the photo's content.
 
-    Lines are searched for with at most `side` pixels on the photo's long side, and then read at its full resolution.
+    Lines are searched for with `least_side` to `side` pixels on the long side, and then read at full resolution.
     """
     photo, cache = load_photo(photo), WorkCache("recognition")
-    if (lines := cache.get(key := (OCR, photo.digest, side))) is None:
-        cache.put(key, lines := _read(photo.detailed(), side))
+    if (lines := cache.get(key := (OCR, photo.digest, least_side, side))) is None:
+        cache.put(key, lines := _read(photo.detailed(), least_side, side))
     return [Line(text, Box(*box), tuple(confidences), other) for text, box, confidences, other in lines]
 
 
-def _read(image: Image.Image, side: int) -> list[Line]:
+def _read(image: Image.Image, least_side: int, side: int) -> list[Line]:
     rgb = np.asarray(image)
-    outlines = _find(rgb, min(max(*image.size, _LEAST_SIDE), side) / max(image.size))[:_MOST_LINES]
+    outlines = _find(rgb, min(max(*image.size, least_side), side) / max(image.size))[:_MOST_LINES]
     readings = [(_both_ways(rgb, corners), corners) for corners in outlines]
     readings = [(ways, corners) for ways, corners in readings if ways]
     # 6089 turned over is 6809, so such a line is taken to lie as the nearest one that reads only one way.
@@ -64,13 +65,24 @@ def _read(image: Image.Image, side: int) -> list[Line]:
 
 def _both_ways(rgb: np.ndarray, corners: np.ndarray) -> dict[bool, tuple[str, list[float]]]:
     """The credible readings of a line, by whether it had to be turned over."""
-    crop = get_rotate_crop_image(rgb, corners)  # a tall line is turned anticlockwise
-    ways = {False: recognise_line(np.ascontiguousarray(crop))}
+    crop = _straightened(rgb, corners)
+    ways = {False: recognise_line(crop)}
     text, confidences = ways[False]
     if _mean(confidences) < _SURE or (len(text) <= _LONGEST_REVERSIBLE and any(map(str.isdigit, text))):
         ways[True] = recognise_line(np.ascontiguousarray(crop[::-1, ::-1]))
     least = max(_LEAST_CONFIDENCE, *(_mean(confidences) - _AS_SURE for _, confidences in ways.values()))
     return {way: reading for way, reading in ways.items() if reading[0].strip() and _mean(reading[1]) >= least}
+
+
+def _straightened(rgb: np.ndarray, corners: np.ndarray) -> np.ndarray:
+    """The line alone, and level. A tall one is turned anticlockwise. A small one is enlarged in the same step."""
+    if _size(corners)[1] > _TALL * _size(corners)[0]:
+        corners = np.roll(corners, -1, 0)
+    width, height = (_size(corners) * max(1, LINE_HEIGHT / _size(corners)[1])).round().astype(int).tolist()
+    warp = cv2.getPerspectiveTransform(
+        corners, np.array([[0, 0], [width, 0], [width, height], [0, height]], np.float32)
+    )
+    return cv2.warpPerspective(rgb, warp, (width, height), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
 
 
 def _mean(confidences: tuple[float, ...] | list[float]) -> float:
@@ -87,7 +99,7 @@ def _find(rgb: np.ndarray, scale: float) -> list[np.ndarray]:
     tile, overlap = round(_TILE / scale), round(_TILE_OVERLAP / scale)
     tops, lefts = (range(0, max(side - overlap, 1), tile - overlap) for side in rgb.shape[:2])
     found = [
-        (corners + np.float32([left, top]), (top, left))
+        (corners + np.array([left, top], np.float32), (top, left))
         for top in tops
         for left in lefts
         for corners in detect_lines(rgb[top : top + tile, left : left + tile], scale)

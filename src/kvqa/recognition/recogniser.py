@@ -1,178 +1,193 @@
-"""Which of the user's entities a photo shows, if any."""
+"""Which of the user's things a photo shows, if any: by its code, its picture and the words on it."""
 
-import sys
-from collections.abc import MutableMapping
+from collections import defaultdict
+from collections.abc import Sequence
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
-from cachetools import LRUCache
-from xxhash import xxh3_128_hexdigest
+from scipy.special import softmax
 
-from kvqa.graphs.scene import SceneGraph, Sighting
-from kvqa.home import home
-from kvqa.knowledge.arrays.sorted_arrays import joined
-from kvqa.knowledge.graph import Graph
-from kvqa.models.images import DINO_SIZE
-from kvqa.perception.photos import Photo
-from kvqa.recognition.cues import Cues
-from kvqa.recognition.gallery import FORMAT, Embedder, Gallery, stamp
-from kvqa.recognition.likeness import Likeness, Weights, probabilities, softmax
-from kvqa.recognition.portraits import Portrait, portray
-from kvqa.recognition.rivals import rivals
-from kvqa.text.words import content_words
+from kvqa.graphs.facts import Fact
+from kvqa.graphs.scene import SceneGraph
+from kvqa.knowledge.records import Catalogue, Record
+from kvqa.perception.codes import read_barcodes
+from kvqa.perception.embeddings import Embedder
+from kvqa.perception.photos import Box, Photo
+from kvqa.perception.printed import Line, read_lines
+from kvqa.recognition import regions
+from kvqa.recognition.calibration import Weights, shipped_weights
+from kvqa.recognition.candidates import MOST_FOUND, SMALL, Candidates
+from kvqa.recognition.identifiers import Code, has_codes, is_decisive, printed_codes, scanned_codes, weigh_codes
+from kvqa.recognition.labels import Label
+from kvqa.recognition.pointers import NAMED, RELATED, Pointer, Position
+from kvqa.recognition.subject import Sighting, Subject
 
-NOTHING = ""
-"""The name of the sighting that says that the photo shows nothing listed."""
-SMALL = 300
-"""Up to this many entities, or entities with reference photos, are embedded on first use."""
-
-_MOST_ENTITIES, _LEAST_PROBABILITY = 4, 0.01
-_FOUND_BY_SCENE, _FOUND_BY_QUESTION, _FOUND_BY_LIKENESS, _NOUNS_SEARCHED = 20, 4, 32, 3
-# How often the thing is there after all, when the scene names it (or its kind) and nothing else fits.
-_TRUST_IN_A_NAME, _TRUST_IN_A_KIND = 0.9, 0.7
-_ODDS_OF_NOTHING_UNSEEN = 20.0
-# Log odds against a value of other rows that has no photo: an elephant is not a picture of Kenya.
-_ONLY_REFERRED_TO = 4.0
+_SETTLED = 0.95  # at this probability from the picture, the words on a label cannot change the outcome
+_LIKELY = 0.5  # below this probability, nothing has been recognised, and a closer look is worth its time
+_CLOSER_SIDES = (4096, 960)  # that look searches a 12-megapixel photo at full resolution, and enlarges a small one
+_VOUCHED = 3.0  # log odds for a thing that the question calls by its name, and against one that it calls otherwise
+_LOCATED = 15  # inliers at which a match by keypoints surely marks where a thing is
+_NO_POINTER = Pointer(None, (), "")
 
 
 class Recogniser:
-    """Compares a photo with the names and reference photos of the entities in `tables`.
+    """Nothing is loaded or embedded until a photo needs it."""
 
-    Without `with_photos`, only the names are used.
-    """
+    def __init__(self, catalogue: Catalogue, embedder: Embedder | None = None, weights: Weights | None = None) -> None:
+        self._catalogue, self._embedder, self._weights = catalogue, embedder or Embedder(), weights
 
-    def __init__(self, tables: Graph, with_photos: bool = True) -> None:
-        self._tables, self._with_photos = tables, with_photos
-        self._portraits: MutableMapping[int, Portrait] = LRUCache(10 * SMALL)
-        self._shortlists: MutableMapping[bytes, Gallery] = LRUCache(8)
+    @cached_property
+    def _candidates(self) -> Candidates:
+        return Candidates(self._catalogue, self._embedder)
 
-    def recognise(self, photo: Photo | None, scene: SceneGraph, question: str) -> tuple[Sighting, ...]:
-        """Up to four entities and `NOTHING`, most probable first. Without a photo, the scene's words decide."""
-        if not self._tables.entity_count:
-            return (Sighting(NOTHING, 1.0),)
-        cues = Cues.read(scene, question)
-        if photo is None:
-            portraits = self._portray(self._found(scene, question))
-            nothing = np.log(_ODDS_OF_NOTHING_UNSEEN * max(len(portraits), 1))
-            logits = np.array([*map(cues.log_odds, portraits)])
-            *chances, unlisted = softmax(np.append(logits, nothing))
-        else:
-            portraits, (*chances, unlisted) = self._compare(photo, scene, question, cues)
+    def recognise(self, photo: Photo | SceneGraph, pointer: str = "") -> Subject:
+        """`pointer` is the question's words for the thing: "this spoon", "the one on the right"."""
+        if not self._candidates.count:
+            return Subject(reason="the tables list no things")
+        pointed = Pointer.read(pointer)
+        if isinstance(photo, SceneGraph):
+            return self._in_scene(photo, photo.entities, pointed)
+        if not pointed.position:
+            return self._in_photo(photo, pointed)
+        if box := self._region_at(photo, pointed.position):
+            return self._in_photo(photo.crop(box), pointed)
+        return Subject(reason=f"I cannot make out which thing is {pointer}")
 
-        # A small thing, like a spoon beside a cup, hardly shows in the vector of the whole photo.
-        vouched, trust = np.flatnonzero([cues.names(portrait) for portrait in portraits]), _TRUST_IN_A_NAME
-        if not len(vouched):
-            # With no photos to compare, a horse is as like the table's horse as anything can be.
-            alike = [cues.suggests(portrait) and not (photo and portrait.photos) for portrait in portraits]
-            vouched, trust = np.flatnonzero(alike), _TRUST_IN_A_KIND
-        if len(vouched):
-            total = sum(chances[place] for place in vouched)
-            for place in vouched:
-                chances[place] += trust * unlisted * chances[place] / total
-            unlisted *= 1 - trust
-
-        sightings = [Sighting(portrait.name, float(p)) for portrait, p in zip(portraits, chances, strict=True)]
-        sightings = _ranked([*_ranked(sightings)[:_MOST_ENTITIES], Sighting(NOTHING, float(unlisted))])
-        return (sightings[0], *(other for other in sightings[1:] if other.probability >= _LEAST_PROBABILITY))
+    def recognise_several(self, photo: Photo | SceneGraph) -> list[Subject]:
+        """The different things in a photo, from left to right or from top to bottom. There is at least one."""
+        if isinstance(photo, SceneGraph):
+            found = _different([self._in_scene(SceneGraph(), [entity], _NO_POINTER) for entity in photo.entities])
+            return [subject for subject in found if _likely(subject)] or [self.recognise(photo)]
+        if self._candidates.count and len(boxes := self._locate(photo)) > 1:
+            strips = regions.strips_around(boxes, regions.widest_axis(boxes))
+            return _different([self.recognise(photo.crop(strip)) for strip in strips])
+        across = int(photo.image.height > photo.image.width)
+        for axis in (across, 1 - across):
+            halves = _different([self.recognise(photo.crop(half)) for half in regions.equal_strips(2, axis)])
+            if len(halves) > 1 and all(map(_likely, halves)):
+                return halves
+        return [self.recognise(photo)]
 
     def index(self) -> int:
-        """Embed every entity, so that all are compared with each photo from now on. Returns how many there are.
+        """Embed every thing, so that all are compared with each photo from now on. Returns how many there are.
 
         If it is stopped, or the tables change, the next run embeds only what is new.
         """
-        gallery = self._embed(self._tables.entity_ids)
-        if self._tables.entity_count > SMALL:
-            gallery.save(self._index_folder / self._index_name)
-        self._whole = gallery
-        return len(gallery.ids)
+        self._candidates.index()
+        return self._candidates.count
 
-    def _compare(self, photo: Photo, scene: SceneGraph, question: str, cues: Cues) -> tuple[list[Portrait], np.ndarray]:
-        """The entities worth a closer look, and their probabilities followed by that of nothing listed."""
-        meaning = self._embedder.siglip(photo)
-        nouns = [rivals().names[place] for place in np.argsort(rivals().vectors @ meaning)[-_NOUNS_SEARCHED:]]
-        found = self._found(scene, question, *nouns)
-        gallery = self._whole or self._shortlist(found)
-        if not len(gallery.ids):
-            return [], np.ones(1)
-        look = self._embedder.dino(photo) if len(gallery.pictured) else np.zeros(DINO_SIZE, np.float32)
-        likeness = Likeness.measure(gallery, meaning, look)
-        by_name, by_photo = likeness.by_name(Weights()), likeness.by_photo(Weights())
-        alike = np.argsort(-by_name - by_photo)[:_FOUND_BY_LIKENESS]
-        close = np.union1d(alike, np.flatnonzero(np.isin(gallery.ids, found)))
-        portraits = self._portray(gallery.ids[close])
-        listed = rivals().among(phrase for portrait in portraits for phrase in portrait.phrases)
-        by_name[close] += [cues.log_odds(portrait) for portrait in portraits]
-        by_name[np.setdiff1d(np.flatnonzero(gallery.mentions), gallery.pictured)] -= _ONLY_REFERRED_TO
-        chances = probabilities(by_name, by_photo, likeness.best_rivals(listed), Weights())
-        return portraits, chances[np.append(close, -1)]
+    def _in_photo(self, photo: Photo, pointer: Pointer) -> Subject:
+        """The cheapest evidence first, and no more than is needed."""
+        codes = scanned_codes(read_barcodes(photo), self._catalogue)
+        reads_codes = has_codes(self._catalogue) and not any(code.columns for code in codes if is_decisive(code))
+        if reads_codes:
+            codes += printed_codes(read_lines(photo), self._catalogue)
+        if any(map(is_decisive, [code for code in codes if code.columns] or codes)):
+            return self._with_codes(Subject(), codes, pointer)
+        seen = self._by_appearance(photo, pointer)
+        subject = self._with_codes(seen, codes, pointer)
+        if reads_codes and not _likely(subject):
+            codes += printed_codes(read_lines(photo, *_CLOSER_SIDES), self._catalogue)
+            subject = self._with_codes(seen, codes, pointer)
+        return subject
 
-    def _found(self, scene: SceneGraph, question: str, *nouns: str) -> np.ndarray:
-        """The entities whose names share words with the scene or the question. In a small table, all."""
-        if self._tables.entity_count <= SMALL:
-            return self._tables.entity_ids
-        seen = content_words(" ".join([scene.caption, *scene.entities, *nouns]))
-        named = self._tables.find(scene.entities[:_FOUND_BY_SCENE])
-        found = [
-            named[np.isin(named, self._tables.entity_ids)],
-            self._tables.search(seen, _FOUND_BY_SCENE),
-            self._tables.search(content_words(question), _FOUND_BY_QUESTION),
+    def _by_appearance(self, photo: Photo, pointer: Pointer) -> Subject:
+        wanted = self._candidates.search([" ".join(pointer.words)]) if pointer.words else []
+        subject = self._weigh(photo, pointer, wanted, Label(()))
+        if _top(subject) < _SETTLED and (label := Label(read_lines(photo))).words:
+            subject = self._weigh(photo, pointer, wanted + self._candidates.named_in(label.words), label)
+        alike = sum(np.isclose(sighting.probability, _top(subject)) for sighting in subject.sightings)
+        if self._candidates.count > SMALL and alike >= MOST_FOUND:
+            return Subject(reason="many of the listed things look like this one, and no code on it can be read")
+        return subject
+
+    def _weigh(self, photo: Photo, pointer: Pointer, wanted: Sequence[Record], label: Label) -> Subject:
+        records, comparison = self._candidates.compare(photo, wanted)
+        if not records:
+            return Subject(reason=f"it looks like {comparison.best_negative}, which is not listed")
+        preferred = np.array([pointer.log_odds(each) for each in comparison.descriptions])
+        # A small thing, like a spoon beside a cup, hardly shows in the embedding. But "this dog" may be any dog.
+        vouched = [
+            (odds == NAMED and not each.photos) - pointer.rules_out(each)
+            for odds, each in zip(preferred.tolist(), comparison.descriptions, strict=True)
         ]
-        return np.unique(joined(found, np.uint64))
-
-    def _portray(self, ids: np.ndarray) -> list[Portrait]:
-        known = {id_: self._portraits[id_] for id_ in ids.tolist() if id_ in self._portraits}
-        if missing := [id_ for id_ in ids.tolist() if id_ not in known]:
-            known |= {portrait.id: portrait for portrait in portray(self._tables, np.array(missing, np.uint64))}
-            self._portraits.update(known)
-        return [known[id_] for id_ in ids.tolist()]
-
-    def _shortlist(self, found: np.ndarray) -> Gallery:
-        ids = np.union1d(found, self._pictured) if len(self._pictured) <= SMALL else found
-        if (key := ids.tobytes()) not in self._shortlists:
-            self._shortlists[key] = self._embed(ids)
-        return self._shortlists[key]
-
-    def _embed(self, ids: np.ndarray) -> Gallery:
-        return Gallery.embed(self._tables, ids, self._embedder, with_photos=self._with_photos)
-
-    @cached_property
-    def _embedder(self) -> Embedder:
-        return Embedder()
-
-    @cached_property
-    def _whole(self) -> Gallery | None:
-        """All the entities, if they are few or indexed."""
-        if self._tables.entity_count <= SMALL:
-            return self._embed(self._tables.entity_ids)
-        if self._index_folder.is_dir() and (path := self._index_folder / self._index_name).is_file():
-            return Gallery.load(path)
-        print(
-            f"Comparing photos with a shortlist of the {self._tables.entity_count:,} entities; "
-            "run `kvqa knowledge index` to compare them with all",
-            file=sys.stderr,
+        weights = self._weights or shipped_weights()
+        probabilities = weights.probabilities(comparison.features(label), preferred, _VOUCHED * np.array(vouched))
+        return Subject.of(
+            (
+                Sighting(record, probability, Fact("photo", *comparison.how(place, label), "scene", _origin(record)))
+                for place, (record, probability) in enumerate(zip(records, probabilities.tolist(), strict=True))
+            ),
+            comparison.why_not(int(probabilities.argmax())),
         )
-        return None
 
-    @cached_property
-    def _pictured(self) -> np.ndarray:
-        """The ids of the entities that have reference photos."""
-        if not self._with_photos:
-            return np.zeros(0, np.uint64)
-        taught = self._tables.find(list(self._tables.taught))
-        listed = (segment.ids[segment.photo] for segment in self._tables.segments)
-        return np.intersect1d(joined([taught, *listed], np.uint64), self._tables.entity_ids)
+    def _with_codes(self, seen: Subject, codes: Sequence[Code], pointer: Pointer) -> Subject:
+        coded = {record for code in codes for record in code.columns}
+        # Describing a record loads the taxonomy, which one decisive code has no need of.
+        if pointer.words and 1 < len(coded) <= SMALL:
+            preferred = {record: pointer.log_odds(self._candidates.describe(record)) for record in coded}
+        else:
+            preferred = {}
+        return weigh_codes(seen, codes, preferred, self._candidates.count)
 
-    @property
-    def _index_folder(self) -> Path:
-        return home() / "indexes" / self._tables.fingerprint
+    def _in_scene(self, scene: SceneGraph, entities: Sequence[str], pointer: Pointer) -> Subject:
+        """With no pixels, each thing that the scene names points at records as a question's words would."""
+        records = self._candidates.for_scene([*entities, *pointer.words])
+        named = [Pointer.read(entity) for entity in entities]
+        odds: dict[Record, tuple[float, str]] = {}
+        for record in records:
+            description = self._candidates.describe(record)
+            best = max(zip((each.log_odds(description) for each in named), entities, strict=True), default=(0.0, ""))
+            if best[0] and not pointer.rules_out(description):
+                odds[record] = best[0] + pointer.log_odds(description), best[1]
+        probabilities = softmax([*(each for each, _ in odds.values()), RELATED])
+        sightings = (
+            Sighting(record, probability, Fact(entity, "is listed as", record.name, "scene", _origin(record)))
+            for (record, (_, entity)), probability in zip(odds.items(), probabilities.tolist(), strict=False)
+        )
+        caption = Line(scene.caption, Box(0, 0, 1, 1), (1.0,) * len(scene.caption))
+        seen = Subject.of(sightings, "the scene names nothing that is listed")
+        return self._with_codes(seen, printed_codes([caption], self._catalogue), pointer)
 
-    @property
-    def _index_name(self) -> str:
-        """Changes when a reference photo does."""
-        stamps = [stamp(path) for entity in self._tables.entities(self._pictured) for path in entity.photos]
-        return f"{FORMAT}-{xxh3_128_hexdigest(ascii(stamps).encode())}.safetensors"
+    def _locate(self, photo: Photo) -> list[Box]:
+        """Where things are, as far as their codes or their keypoints tell."""
+        codes = scanned_codes(read_barcodes(photo), self._catalogue)
+        codes += printed_codes(read_lines(photo), self._catalogue) if has_codes(self._catalogue) else []
+        owners = defaultdict(list)
+        for code in filter(is_decisive, codes):
+            owners[frozenset(code.columns) or code.text].append(code.box)
+        if len(boxes := regions.apart([found[0] for found in owners.values()])) > 1:
+            return boxes
+        matches = sorted(self._candidates.compare(photo)[1].matches, key=lambda match: -match.inliers)
+        return regions.apart([match.box for match in matches if match.box and match.inliers >= _LOCATED])
+
+    def _region_at(self, photo: Photo, position: Position) -> Box | None:
+        axis, place = position
+        if len(boxes := self._locate(photo)) > (2 if place is None else 1):
+            strips = regions.strips_around(boxes, regions.widest_axis(boxes) if place is None else axis)
+        elif place in (0, -1, None):
+            strips = regions.equal_strips(3 if place is None else 2, axis)
+        else:
+            return None
+        place = len(strips) // 2 if place is None else place
+        return strips[place] if -len(strips) <= place < len(strips) else None
 
 
-def _ranked(sightings: list[Sighting]) -> list[Sighting]:
-    return sorted(sightings, key=lambda sighting: (-sighting.probability, sighting.name))
+def _origin(record: Record) -> str:
+    return record.table.origin(record.row)
+
+
+def _top(subject: Subject) -> float:
+    return subject.sightings[0].probability if subject.sightings else 0.0
+
+
+def _likely(subject: Subject) -> bool:
+    return _top(subject) >= _LIKELY
+
+
+def _different(subjects: Sequence[Subject]) -> list[Subject]:
+    """Each recognised thing once, and each that is not recognised."""
+    firsts = {
+        subject.sightings[0].record if _likely(subject) else place: subject for place, subject in enumerate(subjects)
+    }
+    return list(firsts.values())

@@ -1,10 +1,13 @@
 """What recognition says about a photo."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from kvqa.graphs.facts import Fact
 from kvqa.knowledge.records import Record
+
+_NEGLIGIBLE = 0.001  # less likely records count as unlisted
 
 
 class Sighting(NamedTuple):
@@ -25,3 +28,11 @@ class Subject:
     unlisted: float = 1.0
     reason: str = ""
     """Why the thing may be none of the records, as a clause: "the photo shows the code LT-0099, which no row has"."""
+
+    @classmethod
+    def of(cls, sightings: Iterable[Sighting], reason: str) -> "Subject":
+        """Whatever probability the sightings leave is that of an unlisted thing."""
+        kept = sorted(
+            (each for each in sightings if each.probability >= _NEGLIGIBLE), key=lambda each: -each.probability
+        )
+        return cls(tuple(kept), max(0.0, 1 - sum(each.probability for each in kept)), reason)
