@@ -49,8 +49,10 @@ class Code(NamedTuple):
     """The records that have it, and where."""
 
     def evidence(self, record: Record) -> Fact:
-        header = record.table.columns[self.columns[record]].header
-        return Fact(f"{self.source} {self.text}", "=", header, "scene", record.table.origin(record.row))
+        column = record.table.columns[self.columns[record]]
+        # The scanner reports a UPC as an EAN, with a zero that is not printed under the bars.
+        text = next((item for item in column.items(record.row) if f"0{item}" == self.text), self.text)
+        return Fact(f"{self.source} {text}", "=", column.header, "scene", record.table.origin(record.row))
 
 
 def has_codes(catalogue: Catalogue) -> bool:

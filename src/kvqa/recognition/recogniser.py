@@ -96,7 +96,7 @@ class Recogniser:
         subject = self._weigh(photo, pointer, wanted, Label(()))
         if _top(subject) < _SETTLED and (label := Label(read_lines(photo))).words:
             subject = self._weigh(photo, pointer, wanted + self._candidates.named_in(label.words), label)
-        alike = sum(np.isclose(sighting.probability, _top(subject)) for sighting in subject.sightings)
+        alike = sum(np.isclose(sighting.probability, _top(subject), rtol=0.01) for sighting in subject.sightings)
         if self._candidates.count > SMALL and alike >= MOST_FOUND:
             return Subject(reason="many of the listed things look like this one, and no code on it can be read")
         return subject

@@ -17,6 +17,7 @@ from kvqa.text.words import answer_key
 ANIMAL, FOOD_OR_PLANT, ARTEFACT = range(3)
 _REALM_OF_ROOT = np.array([ANIMAL] * 4 + [FOOD_OR_PLANT] * 4 + [ARTEFACT])  # in the order of the script's ROOTS
 _LONGEST_NOUN = 4  # words
+_FEW_KINDS = 3
 
 
 class Taxonomy:
@@ -61,7 +62,12 @@ class Taxonomy:
         return frozenset(_reached(self._senses[noun], self._parents) | _reached(self._senses[noun], self._children))
 
     def are_synonyms(self, noun: str, key: str) -> bool:
-        return not set(self._senses[noun]).isdisjoint(self._senses.get(key, ()))
+        """WordNet makes "fridge" a kind of refrigerator, so a concept and one of its very few kinds count as one."""
+        own = set(self._senses[noun])
+        parents = {parent for concept in own for parent in self._parents.get(concept, [])}
+        near = {parent for parent in parents if len(self._children[parent]) <= _FEW_KINDS}
+        near.update(*(kinds for concept in own if len(kinds := self._children.get(concept, [])) <= _FEW_KINDS))
+        return not (own | near).isdisjoint(self._senses.get(key, ()))
 
     def are_related(self, noun: str, other: str) -> bool:
         return not self.related(noun).isdisjoint(self._senses[other])
