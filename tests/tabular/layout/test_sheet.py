@@ -203,6 +203,7 @@ def test_a_plain_table_is_read_as_it_is(sheet, shown, notes, text):
         f"{TOOLS} / - / Axe,Cy,on request / Vice,Di,4",
         f"{TOOLS} / - / Axe,Cy,lost / Vice,Di,sold",
         f"{TOOLS} / - / Axe,,",
+        "name,notes,price / Saw,Blunt.,2 / - / Big red drill,Keep it dry and oiled.,",
         "name,room / Drill,Shed / - / Key,Stock Room / Saw,Stock Room",
         "name,owner,room / - / Drill,Ann,Shed / - / Saw,Bob,Van / - / Axe,Cy,Loft",
         "name,owner,room / Drill,Ann,Shed / - / Saw,Bob, / Axe,Cy,",

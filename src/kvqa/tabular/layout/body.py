@@ -102,9 +102,8 @@ def _may_be_footnote(body: Grid, index: int) -> bool:
     short = count < body.sizes[:index].max()
     if is_remark(first):
         return count == 1 or short or body.after_gap(index) or bool(re.match(_COMMENT, first))
-    return count == 1 or (
-        short and body.after_gap(index) and len(first.split()) >= _PHRASE_WORDS and _is_sentence(line)
-    )
+    runs_on = len(first.split()) >= _PHRASE_WORDS and all(cell[0].islower() for cell in list(line.values())[1:])
+    return count == 1 or (short and body.after_gap(index) and runs_on and _is_sentence(line))
 
 
 def _is_sentence(line: Line) -> bool:
