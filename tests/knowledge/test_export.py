@@ -25,9 +25,10 @@ def records(knowledge):
     return [
         (
             table.columns[table.name_column].header,
+            table.name_column,
             table.is_log,
             [
-                (table.name(row), {(c.header, c.type, tuple(c.items(row))) for c in columns if c.text(row)})
+                (table.name(row), [(c.header, c.type, c.items(row)) for c in columns if c.text(row)])
                 for row in range(len(table))
             ],
         )
@@ -46,7 +47,7 @@ def test_a_graph_is_read_back_unchanged(tmp_path_factory, triples, kind, rows):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_records_are_read_back_as_the_same_records(cases, tmp_path, write, triples, kind):
-    names = ["log.csv", "same-name.csv", "two-tables.csv", "units-row.csv"]
+    names = ["log.csv", "same-name.csv", "two-tables.csv", "units-row.csv", "../exports/shop.csv"]
     names += [f"../tables/{n}" for n in ("two-sheets.xlsx", "markup-and-formula.csv", "duplicate-headers.csv")]
     graph = write("sense.tsv", "head\trelation\ttail\n" + "".join(f"toy {n}\tIsA\ttoy\n" for n in range(1000)))
     before = Knowledge.open([graph, *(cases / "layouts" / name for name in names)])
@@ -73,7 +74,7 @@ def test_aliases_photos_links_and_bare_names_are_exported(write, tmp_path):
 def test_rows_that_a_person_adds_to_an_export_are_read(write, tmp_path, facts_in):
     text = exported(Knowledge.open([write("t.csv", "Name,Colour\nKite,red\n")]), tmp_path / "out.csv").read_text()
     copied = text.splitlines()[1].replace("Kite", "Drum")
-    facts = facts_in(Knowledge.open([write("out.csv", f"{text}{copied}\nHoop,Size,big,,,,,\n")]))
+    facts = facts_in(Knowledge.open([write("out.csv", f"{text}{copied}\nHoop,Size,big,,,,,,\n")]))
     assert [fact[::2] for fact in facts] == [("Kite", "red"), ("Drum", "red"), ("Hoop", "big")]
     with pytest.raises(InputError, match="out.csv: row 3: the head cell is empty"):
         Knowledge.open([write("out.csv", text + copied.replace("Drum", ""))])

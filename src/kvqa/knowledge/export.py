@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from itertools import chain, count
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -21,10 +21,21 @@ from kvqa.knowledge.storage.contents import is_gone
 from kvqa.knowledge.storage.rebuilding import ALIAS, PHOTO, whole_alias
 from kvqa.tabular.table import TEXT
 
-_TYPES = {"weight": pa.float32(), "record": pa.int64()}
+_TYPES = {"weight": pa.float32(), "record": pa.int64(), "column": pa.int64()}
 _SCHEMA = pa.schema((name, _TYPES.get(name, pa.string())) for name in HEADER)
 _BATCH = 65536
 """Facts written at a time, which bounds the memory."""
+
+
+class _Values(NamedTuple):
+    """A table's values under one relation."""
+
+    relation: str
+    column: int | None
+    """Its number in the table, from 1."""
+    rows: np.ndarray
+    tails: pa.Array
+    cited: np.ndarray
 
 
 def export(knowledge: Knowledge, file: BinaryIO, kind: str) -> None:
@@ -55,48 +66,52 @@ def _records(catalogue: Catalogue) -> Iterator[pa.RecordBatch]:
     for table in catalogue.tables:
         titles = chain([table.title], (f"{table.title} {number}" for number in count(2)))
         taken.add(title := next(title for title in titles if title not in taken))
-        relations, parts = zip(*_cells(table, catalogue), strict=True)
-        rows, cited = (joined((part[place] for part in parts), np.int32) for place in (0, 2))
-        relation = np.repeat(np.arange(len(parts), dtype=np.int32), [len(part[0]) for part in parts])
-        tails = pa.concat_arrays([part[1] for part in parts])
+        parts = _values(table, catalogue)
+        relations, numbers = pa.array(part.relation for part in parts), pa.array([p.column for p in parts], pa.int64())
+        part_of = np.repeat(np.arange(len(parts), dtype=np.int32), [len(part.rows) for part in parts])
+        rows, cited = joined((part.rows for part in parts), np.int32), joined((part.cited for part in parts), np.int32)
+        tails = pa.concat_arrays([part.tails for part in parts])
         del parts
         order = rows.argsort(kind="stable")
         for start in range(0, len(order), _BATCH):
             facts = order[start : start + _BATCH]
             own, place = np.unique(rows[facts], return_inverse=True)
-            numbers = pa.array(cited[facts], mask=cited[facts] == 0).cast(pa.string())
+            cited_rows = pa.array(cited[facts], mask=cited[facts] == 0).cast(pa.string())
             columns = [
                 take(pa.array(map(table.name, own.tolist())), place),
-                take(pa.array(relations), relation[facts]),
+                take(relations, part_of[facts]),
                 take(tails, facts),
                 pa.repeat(1.0, len(facts)),
-                pc.binary_join_element_wise(table.source, numbers, ":", null_handling="skip"),
+                pc.binary_join_element_wise(table.source, cited_rows, ":", null_handling="skip"),
                 pa.repeat(title, len(facts)),
                 pa.array(rows[facts] + 1),
+                take(numbers, part_of[facts]),
                 pa.repeat(table.columns[table.name_column].header, len(facts)),
             ]
             yield pa.record_batch(columns, HEADER).cast(_SCHEMA)
 
 
-def _cells(table: Table, catalogue: Catalogue) -> list[tuple[str, tuple[np.ndarray, pa.Array, np.ndarray]]]:
-    """Each relation with its rows, tails and cited rows. A record with none has an empty relation and tail."""
+def _values(table: Table, catalogue: Catalogue) -> list[_Values]:
+    """The facts, aliases and photos. A record with none of them gets an empty relation and tail."""
 
-    def listed(pairs: list[tuple[int, str]]) -> tuple[np.ndarray, pa.Array, np.ndarray]:
+    def listed(relation: str, column: int | None, pairs: list[tuple[int, str]]) -> _Values:
         rows = np.array([row for row, _ in pairs], np.int32)
-        return rows, pa.array([text for _, text in pairs], TEXT), table.row_numbers[rows]
+        return _Values(relation, column, rows, pa.array([text for _, text in pairs], TEXT), table.row_numbers[rows])
 
-    cells = [(table.columns[place].header, table.written(place)) for place in fact_columns(table)]
-    everyone = range(len(table))
-    for column in (table.columns[place] for place in alias_columns(table)):
-        cells.append((ALIAS, listed([(row, whole_alias(alias)) for row in everyone for alias in column.items(row)])))
-    for column in (column for column in table.columns if column.type == ColumnType.PHOTO):
-        links = [(row, text) for row in everyone if (text := column.text(row)) and not table.photos(row)]
-        cells.append((column.header, listed(links)))
+    parts = [_Values(table.columns[place].header, place + 1, *table.written(place)) for place in fact_columns(table)]
+    rows = range(len(table))
+    for place, column in enumerate(table.columns):
+        if place in alias_columns(table):
+            aliases = [(row, whole_alias(alias)) for row in rows for alias in column.items(row)]
+            parts.append(listed(ALIAS, place + 1, aliases))
+        elif column.type == ColumnType.PHOTO:
+            links = [(row, text) for row in rows if (text := column.text(row)) and not table.photos(row)]
+            parts.append(listed(column.header, place + 1, links))
     if table.photo_lists is not None or catalogue.taught:
-        photos = [(row, photo) for row in everyone for photo in catalogue.photos(Record(table, row))]
-        cells.append((PHOTO, listed([(row, str(photo)) for row, photo in photos if not is_gone(photo)])))
-    is_bare = np.bincount(joined((rows for _, (rows, _, _) in cells), np.int32), minlength=len(table)) == 0
-    return [*cells, ("", listed([(row, "") for row in np.flatnonzero(is_bare).tolist()]))]
+        photos = [(row, photo) for row in rows for photo in catalogue.photos(Record(table, row))]
+        parts.append(listed(PHOTO, None, [(row, str(photo)) for row, photo in photos if not is_gone(photo)]))
+    is_bare = np.bincount(joined((part.rows for part in parts), np.int32), minlength=len(table)) == 0
+    return [*parts, listed("", None, [(row, "") for row in np.flatnonzero(is_bare).tolist()])]
 
 
 def _triples(segment: Segment) -> Iterator[pa.RecordBatch]:
@@ -110,6 +125,6 @@ def _triples(segment: Segment) -> Iterator[pa.RecordBatch]:
             pa.array(segment.weight[facts]),
             pa.array(map(segment.origin, facts.tolist())),
             pa.repeat(GRAPH, len(facts)),
-            *[pa.nulls(len(facts))] * 2,
+            *[pa.nulls(len(facts))] * 3,
         ]
         yield pa.record_batch(columns, HEADER).cast(_SCHEMA)

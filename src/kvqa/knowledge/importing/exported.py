@@ -1,6 +1,6 @@
 """The form of an export, and reading one back.
 
-It is a table of triples. Three more columns say which table and record a fact belongs to, so that two things of one
+It is a table of triples. Further columns say where in which table a fact belongs, so that two things of one
 name stay two, and a log keeps which value goes with which date.
 """
 
@@ -18,7 +18,7 @@ from kvqa.knowledge.storage.rebuilding import rebuilt
 from kvqa.tabular.table import Column as TextColumn
 from kvqa.tabular.table import Table as TextTable
 
-HEADER = ["head", "relation", "tail", "weight", "origin", "table", "record", "name_column"]
+HEADER = ["head", "relation", "tail", "weight", "origin", "table", "record", "column", "name_column"]
 GRAPH = "(graph)"
 """The `table` of a fact that belongs to a graph, such as common sense, and to no record."""
 _TRIPLE = HEADER[:5]
@@ -76,7 +76,9 @@ def _records(origin: str, rows: np.ndarray, cells: dict[str, pa.Array], folder: 
     relation, tail = (pc.if_else(has_tail, cells[name], "") for name in ("relation", "tail"))
     facts = Statements.from_columns(origin, cells["head"], relation, tail, rows)
     record = cells["record"].dictionary_encode().indices.to_numpy().astype(np.int64) * len(facts.texts) + facts.head
+    numbers = cells["column"].take(np.unique(facts.relation, return_index=True)[1]).to_pylist()
+    places = {name: int(n) - 1 for name, n in zip(facts.relations, numbers, strict=True) if n and n.isdecimal()}
     title, name_header = (cells[name][0].as_py() for name in ("table", "name_column"))
     # The title helps to tell the columns' types, so it is given as a sheet's name would be.
-    table = rebuilt(replace(facts, origin=f"{origin}:{title or ''}"), record, name_header or "name", folder)
+    table = rebuilt(replace(facts, origin=f"{origin}:{title or ''}"), record, name_header or "name", folder, places)
     return replace(table, source=origin)

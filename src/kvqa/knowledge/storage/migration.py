@@ -38,7 +38,7 @@ def read_format_1(path: Path, name: str) -> Contents:
     for number, sheet in enumerate(sheets):
         facts, record = _sheet(old, packed.about["relations"], sheet, number, np.flatnonzero(homes == number))
         if sheet["subject"]:
-            tables += [rebuilt(facts, record, sheet["subject"], Path(), _NOTES)] if len(record) else []
+            tables += [rebuilt(facts, record, sheet["subject"], Path(), {}, _NOTES)] if len(record) else []
         elif suits_records(facts):
             tables += pivoted_records(facts, Path(), _NOTES)
         else:

@@ -1,6 +1,6 @@
 """A table of records from its facts, which is how an export and a store of format 1 hold it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -24,9 +24,17 @@ def whole_alias(alias: str) -> str:
 
 
 def rebuilt(
-    facts: Statements, record: np.ndarray, name_header: str, folder: Path | None, notes: Sequence[str] = ()
+    facts: Statements,
+    record: np.ndarray,
+    name_header: str,
+    folder: Path | None,
+    places: Mapping[str, int],
+    notes: Sequence[str] = (),
 ) -> Table:
-    """`record` says which row each fact belongs to, in the rows' order. A fact with no relation only names its row."""
+    """`record` says which row each fact belongs to, in the rows' order. A fact with no relation only names its row.
+
+    `places` are those of the columns, as far as they are known. The names take the first place that is free.
+    """
     _, firsts, row = np.unique(record, return_index=True, return_inverse=True)
     count = len(firsts)
 
@@ -34,10 +42,13 @@ def rebuilt(
         values: pa.Array = take(facts.texts, texts).dictionary_encode()
         return gathered(TextColumn(header, values, rows), count, cited)
 
-    columns = [column(name_header, facts.head[firsts], np.arange(count), facts.row[firsts])]
+    columns = []
     order, starts = facts.relation.argsort(kind="stable"), row_starts(facts.relation, len(facts.relations))
     for number, header in enumerate(facts.relations):
         if header:
             own = order[starts[number] : starts[number + 1]]
             columns.append(column(header, facts.tail[own], row[own], facts.row[own]))
-    return build_table(facts.origin, facts.row[firsts], columns, name_column=0, folder=folder, notes=notes)
+    columns.sort(key=lambda column: places.get(column.header, np.inf))
+    name = min(set(range(len(columns) + 1)) - set(places.values()), default=len(columns))
+    columns.insert(name, column(name_header, facts.head[firsts], np.arange(count), facts.row[firsts]))
+    return build_table(facts.origin, facts.row[firsts], columns, name_column=name, folder=folder, notes=notes)
