@@ -40,9 +40,10 @@ _RELATIVE = re.compile(
     rf"|(?:(?P<which>last|this|next) )?(?P<weekday>{'|'.join(_WEEKDAYS)}))\b",
     re.IGNORECASE,
 )
+_BEFORE_MONTH = re.compile(r"(?i)\b(in|since|by|before|after|until|during|from|of|last|this|next|and|between) $")
 _LEADING = re.compile(r"\b(?:(?P<back>last|past|previous)|(?P<ahead>next|coming|within)|in) $", re.IGNORECASE)
-# A year of two digits is at most this far ahead: further than most expiry dates, nearer than most births.
-_YEARS_AHEAD = 25
+YEARS_AHEAD = 25
+"""How far ahead a year of two digits may be: further than most expiry dates, and nearer than most births."""
 
 
 class Period(NamedTuple):
@@ -66,14 +67,15 @@ def to_date(days: float) -> date:
     return _EPOCH + timedelta(days // 1)
 
 
-def cell_date(text: str, today: date) -> tuple[int | None, int | None]:
+def cell_date(text: str, latest_year: int) -> tuple[int | None, int | None]:
     """The day that a whole cell names, read with the day first and with the month first; None where that is no date.
 
-    A month is its first day. A year alone, or a day without a year, is no date.
+    A month is its first day. A year alone, or a day without a year, is no date. `latest_year` sets the century of
+    a year of two digits.
     """
     for form in _FORMS:
         if (match := form.fullmatch(text)) and {"year", "month"} <= match.groupdict().keys():
-            return _readings(match.groupdict(), today)
+            return _readings(match.groupdict(), latest_year)
     return None, None
 
 
@@ -90,10 +92,10 @@ def find_dates(text: str, today: date | None = None) -> list[Period]:
     return periods
 
 
-def _readings(parts: dict[str, str], today: date) -> tuple[int | None, int | None]:
-    year = int(parts.get("year", today.year))
+def _readings(parts: dict[str, str], latest_year: int) -> tuple[int | None, int | None]:
+    year = int(parts["year"])
     if year < 100:
-        year += 2000 if 2000 + year <= today.year + _YEARS_AHEAD else 1900
+        year += 2000 if 2000 + year <= latest_year else 1900
     name, day = parts.get("month", "1").lower(), int(parts.get("day", 1))
     month = int(name) if name.isdigit() else [full[:3] for full in _MONTHS].index(name[:3]) + 1
     as_written = _day(year, month, day)
@@ -114,11 +116,10 @@ def _written(text: str, today: date) -> Iterator[Period]:
         if parts.keys() == {"year"} and match.start() in measured:
             continue
         # "May I", "march" and "Jan" alone are no months.
-        if parts.keys() == {"month"} and not re.search(
-            r"(?i)\b(in|since|by|before|after|until|during|from|of|last|this|next|and|to) $", text[: match.start()][-9:]
-        ):
+        if parts.keys() == {"month"} and not _BEFORE_MONTH.search(text, max(match.start() - 9, 0), match.start()):
             continue
-        days = [day for day in dict.fromkeys(_readings(parts, today)) if day is not None]
+        readings = _readings({"year": str(today.year)} | parts, today.year + YEARS_AHEAD)
+        days = [day for day in dict.fromkeys(readings) if day is not None]
         if days:
             length = relativedelta(days=1) if "day" in parts else relativedelta(months=1 if "month" in parts else 12)
             swapped = days[1] if len(days) > 1 and parts.get("either") != "." else None
@@ -126,7 +127,7 @@ def _written(text: str, today: date) -> Iterator[Period]:
 
 
 def _relative(text: str, today: date) -> Iterator[Period]:
-    """ "Last month" is a month of the calendar; "the last month" ends today."""
+    """Days and periods named from today: "last month" is a month of the calendar, and "the last month" ends now."""
     for match in _RELATIVE.finditer(text):
         near, rolling, step, period, which, weekday = ((group or "").lower() for group in match.groups())
         if near:
@@ -144,7 +145,7 @@ def _relative(text: str, today: date) -> Iterator[Period]:
 
 
 def _counted(text: str, today: date) -> Iterator[Period]:
-    """ "Three days ago" and "in two weeks" are days; "the last 30 days" and "within a year" are periods."""
+    """Days such as "three days ago" and "in two weeks", and periods such as "last 30 days" and "within a year"."""
     # "A year" is "1 year", and every character keeps its place.
     for start, end, count, unit in find_quantities(re.sub(r"(?i)\ba(?= (day|week|month|year)\b)", "1", text)):
         if unit not in ("days", "weeks", "months", "years") or not 0 <= count < 1000:

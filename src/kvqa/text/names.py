@@ -12,6 +12,8 @@ _ACCENT = re.compile("[\u0300-\u036f]")
 _LETTERS = str.maketrans({"ø": "o", "æ": "ae", "œ": "oe", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "ı": "i"})
 # A point or a slash between digits counts: the accession numbers 1987.3.4 and 1987.34 differ.
 _CODE_PUNCTUATION = re.compile(r"[^\w./]|_|(?<!\d)[./]|[./](?!\d)")
+# Data frames write the ids of a column that has gaps as 12.0.
+_AS_FLOAT = re.compile(r"^(\d+)\.0$")
 _SHAPES = str.maketrans("0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ", "9" * 10 + "A" * 26)
 _SURNAME_FIRST = re.compile(r"([^\W\d][^,\d()]{0,40}), ([^\W\d][^,\d()]{0,40}?)(?:,? ?\(.*\)|, [\d\W]+)?")
 
@@ -50,7 +52,7 @@ def name_words(text: str) -> list[str]:
 
 
 def word_key(word: str) -> str:
-    """What a word of a name shares with its regular plural. It need not be a word: `berry` and `berries` give `berrie`."""
+    """What a word shares with its regular plural. `berry` and `berries` both give `berrie`."""
     if len(word) < 3 or word[-1] not in "sye":
         return word
     if word[-1] == "y":
@@ -74,7 +76,7 @@ def forename_first(name: str) -> str | None:
 def code_key(text: str) -> str:
     """The form in which codes are compared: case, spacing and hyphens do not count, O is 0, and a UPC is its EAN."""
     key = (text if text.isascii() else unicodedata.normalize("NFKC", text)).upper().replace("-", "").replace(" ", "")
-    key = (key if key.isalnum() else _CODE_PUNCTUATION.sub("", key)).replace("O", "0")
+    key = (key if key.isalnum() else _CODE_PUNCTUATION.sub("", _AS_FLOAT.sub(r"\1", key))).replace("O", "0")
     # Eleven digits are a UPC whose leading zero a spreadsheet has dropped.
     return key.lstrip("0").zfill(13) if 11 <= len(key) <= 14 and key.isdigit() else key
 

@@ -23,6 +23,7 @@ _MEASURES = """
     GHz gigahertz; W watt; kW kilowatt; hp horsepower bhp; V volt; kV kilovolt; A ampere amp amps; mA milliampere;
     Ah ampere_hour; mAh milliampere_hour; Wh watt_hour; kWh kilowatt_hour; J joule; kJ kilojoule;
     kcal kilocalorie calorie cal cals; N newton; Nm newton*meter; bar bar; psi psi; kPa kilopascal; lm lumen;
+    lx lux; MW megawatt; Ω ohm; µm micrometer um μm micron; ppm ppm; tsp teaspoon; tbsp tablespoon; cup cup; ct carat;
     °C degC c ℃ ºc celsius degrees_c degrees_celsius deg_c centigrade;
     °F degF f ℉ ºf fahrenheit degrees_f degrees_fahrenheit deg_f;
     kB kilobyte; MB megabyte; GB gigabyte; TB terabyte; % percent per_cent pct
@@ -39,6 +40,8 @@ _MAY_MEAN = {
     "lb": ("£",),
     "degrees": ("°C", "°F"),
 }
+MONEY_SCALES = {"k": 1e3, "m": 1e6, "bn": 1e9, "thousand": 1e3, "million": 1e6, "billion": 1e9}
+"""What may follow an amount of money: $1.2m."""
 _CENTS = {"cents": ("$", "€", "CAD", "AUD", "NZD"), "pence": ("£",)}
 
 
@@ -54,6 +57,7 @@ _SYMBOLS = {
     for spelling in entry
 }
 _AFTER = [re.compile(rf"[ -]?({words})") for words in (r"[^\W\d]+ [^\W\d]+\b", r"[°º]?[^\W\d]+[23]?(?:/\w+)?\b", r"\S")]
+_SUFFIX = re.compile(r"[A-Za-z]+")
 _BEFORE = re.compile(r"(?<![^\W\d])([A-Za-z]{0,3}[$€£¥₹₩]?)\.? ?$")
 # After a number these are more often words than units: "3 in stock", "is 4 a lot".
 _ALSO_WORDS = re.compile(r" (in|a) \w")
@@ -82,6 +86,8 @@ def find_quantities(text: str) -> list[Quantity]:
         before = _BEFORE.search(text, max(start - 6, 0), start)
         if before and (symbol := unit_symbol(before[1])) in CURRENCIES:
             start, unit = before.start(), symbol or ""
+            if (scale := _SUFFIX.match(text, end)) and scale[0].lower() in MONEY_SCALES:
+                end, value = scale.end(), value * MONEY_SCALES[scale[0].lower()]
         elif not _ALSO_WORDS.match(text, end):
             for after in filter(None, (pattern.match(text, end) for pattern in _AFTER)):
                 if symbol := unit_symbol(after[1]):

@@ -8,10 +8,11 @@ from pathlib import Path
 from xxhash import xxh3_128_hexdigest
 
 from kvqa.knowledge.records.column import ColumnType
-from kvqa.knowledge.records.finder import Finder, Hit, records_of
+from kvqa.knowledge.records.finder import Finder, Hit, of_one_name, records_of
 from kvqa.knowledge.records.headers import PRINTED_CODE
-from kvqa.knowledge.records.joins import Join, find_joins
-from kvqa.knowledge.records.mentions import Mention, find_mentions
+from kvqa.knowledge.records.joins import Join
+from kvqa.knowledge.records.mentions import Mention, MentionFinder
+from kvqa.knowledge.records.references import find_joins
 from kvqa.knowledge.records.table import Record, Table
 from kvqa.text.names import code_key, name_words
 from kvqa.text.words import ARTICLES
@@ -42,16 +43,16 @@ class Catalogue:
     def thing_tables(self) -> tuple[Table, ...]:
         """The tables whose rows a photo can show.
 
-        A log is none, nor is a table that others merely refer to, such as their suppliers, unless it has photos,
-        printed codes or a log of its own. If that leaves no table, the next best will do.
+        A table with photos always is one. Else a log is none, nor any table whose rows are about another's. Nor is one
+        that others merely refer to, such as their suppliers, unless it has printed codes or a log of its own.
+        If that leaves no table, the next best will do.
         """
         references = [join for join in self.joins if not join.same_thing and join.source is not join.target]
-        referred = {join.target for join in references if not join.source.is_log}
-        logged = {j.target for j in references if j.source.is_log and j.source_column == j.source.name_column}
-        referred |= {join.target for join in references} - logged - {join.source for join in references}
+        about = [join for join in references if join.source_column == join.source.name_column]
+        referred = {join.target for join in references} - {join.target for join in about}
         pictured = {record.table for record in self.taught} | {t for t in self.tables if t.photo_lists is not None}
-        lists = [table for table in self.tables if not table.is_log]
-        things = {table for table in lists if table not in referred or table in logged or _has_printed_codes(table)}
+        lists = [t for t in self.tables if not t.is_log and not any(join.source is t for join in about)]
+        things = {table for table in lists if table not in referred or _has_printed_codes(table)}
         chosen = (things | pictured) or set(lists or self.tables)
         return tuple(table for table in self.tables if table in chosen)
 
@@ -75,14 +76,14 @@ class Catalogue:
     def named(self, text: str) -> tuple[Record, ...]:
         """`called`, also after an article or in the plural; or else the records of the one name with these words."""
         words = name_words(text)
-        words = [self._finder.spelling(word) or word for word in words[len(words) > 1 and words[0] in ARTICLES :]]
+        words = [self._finder.spelling(word) for word in words[len(words) > 1 and words[0] in ARTICLES :]]
         if (records := self.called(text)) or not words:
             return records
-        return self.called(" ".join(words)) or self._finder.by_part(words)
+        return self.called(" ".join(words)) or of_one_name(self._finder.with_words(words))
 
     def mentions(self, question: str) -> list[Mention]:
         """Where a question names records, in its order and without overlaps. The longest name wins."""
-        return find_mentions(self._finder, question) if self else []
+        return self._mention_finder.find(question) if self else []
 
     def by_code(self, text: str) -> list[Hit]:
         """The records that have this text as an id, code or name, each with that column. See `code_key`."""
@@ -101,13 +102,16 @@ class Catalogue:
         return Finder(self.tables, self.joins)
 
     @cached_property
+    def _mention_finder(self) -> MentionFinder:
+        return MentionFinder(self._finder, self.thing_tables)
+
+    @cached_property
     def _code_pattern(self) -> re.Pattern[str]:
-        references = {(join.source, join.source_column) for join in self.joins if not join.same_thing}
         patterns = [
             column.code_pattern
             for table in self.thing_tables
             for place, column in enumerate(table.columns)
-            if column.code_pattern and (table, place) not in references
+            if column.code_pattern and not self._finder.refers(table, place)
         ]
         return re.compile("|".join(patterns) or "(?!)")
 
