@@ -1,4 +1,4 @@
-"""When two spellings are the same name, or the same code."""
+"""When two spellings are the same name."""
 
 import re
 import unicodedata
@@ -10,11 +10,6 @@ _PLAIN_WORD = re.compile(r"[a-z0-9]+")
 _ACCENT = re.compile("[\u0300-\u036f]")
 # Letters that Unicode does not split into a plain letter and an accent.
 _LETTERS = str.maketrans({"ø": "o", "æ": "ae", "œ": "oe", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "ı": "i"})
-# A point or a slash between digits counts: the accession numbers 1987.3.4 and 1987.34 differ.
-_CODE_PUNCTUATION = re.compile(r"[^\w./]|_|(?<!\d)[./]|[./](?!\d)")
-# Data frames write the ids of a column that has gaps as 12.0.
-_AS_FLOAT = re.compile(r"^(\d+)\.0$")
-_SHAPES = str.maketrans("0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ", "9" * 10 + "A" * 26)
 _SURNAME_FIRST = re.compile(r"([^\W\d][^,\d()]{0,40}), ([^\W\d][^,\d()]{0,40}?)(?:,? ?\(.*\)|, [\d\W]+)?")
 
 
@@ -55,10 +50,10 @@ def word_key(word: str) -> str:
     """What a word shares with its regular plural. `berry` and `berries` both give `berrie`."""
     if len(word) < 3 or word[-1] not in "sye":
         return word
-    if word[-1] == "y":
-        return word if word[-2] in "aeou" else word[:-1] + "ie"
     if word[-1] == "s" and len(word) > 3 and not word.endswith(("ss", "us")) and word[-2].isalpha():
         word = word[:-1]
+    if word[-1] == "y" and word[-2] not in "aeou":
+        return word[:-1] + "ie"
     return word[:-1] if len(word) > 3 and word.endswith(("sse", "use", "xe", "che", "she", "oe")) else word
 
 
@@ -71,16 +66,3 @@ def forename_first(name: str) -> str | None:
     """`Orla Vell` for `Vell, Orla` or `Vell, Orla (1880-1951)`; None for a name of another form."""
     match = _SURNAME_FIRST.fullmatch(name) if ", " in name else None
     return f"{match[2]} {match[1]}" if match else None
-
-
-def code_key(text: str) -> str:
-    """The form in which codes are compared: case, spacing and hyphens do not count, O is 0, and a UPC is its EAN."""
-    key = (text if text.isascii() else unicodedata.normalize("NFKC", text)).upper().replace("-", "").replace(" ", "")
-    key = (key if key.isalnum() else _CODE_PUNCTUATION.sub("", _AS_FLOAT.sub(r"\1", key))).replace("O", "0")
-    # Eleven digits are a UPC whose leading zero a spreadsheet has dropped.
-    return key.lstrip("0").zfill(13) if 11 <= len(key) <= 14 and key.isdigit() else key
-
-
-def code_shape(key: str) -> str:
-    """A code's key with 9 for each digit and A for each letter."""
-    return key.translate(_SHAPES)

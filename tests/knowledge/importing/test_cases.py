@@ -5,11 +5,12 @@ import csv
 import pytest
 
 from kvqa.errors import InputError
+from kvqa.knowledge.base import Knowledge
 
 
 @pytest.fixture
-def case(cases, read, triples):
-    return lambda *names: triples(read(*(cases / "tables" / name for name in names)))
+def case(cases, own_facts):
+    return lambda name: own_facts(cases / "tables" / name)
 
 
 @pytest.fixture
@@ -51,13 +52,12 @@ def test_workbook_cells_are_as_displayed_and_cited_by_sheet(case, reference):
     assert facts["Clock Room", "Floor", "basement"].startswith("two-sheets.xlsx:Galleries:")
 
 
-def test_text_that_looks_like_a_number_or_a_gap_stays_text(case, cases, read):
+def test_text_that_looks_like_a_number_or_a_gap_stays_text(case, cases):
     values = {(head, relation): tail for head, relation, tail in case("literal-values.csv")}
     assert [values["Heron Ewer", key] for key in ("Mark", "Drawer", "Lot", "Revision")] == ["NA", "007", "1e5", "1.10"]
     assert (values["Tide Clock", "Mark"], values["Moth Lantern", "Mark"]) == ("None", "null")
     assert ("Fox Mask", "Mark") not in values
-    graph = read(cases / "tables" / "literal-values.csv")
-    assert graph.columns(graph.find(["Fox Mask"])[0]) == ["Mark", "Drawer", "Lot", "Revision"]
+    assert Knowledge.open([cases / "tables" / "literal-values.csv"]).catalogue.called("Fox Mask")
 
 
 def test_a_line_break_in_a_cell_is_no_new_row(case):
@@ -73,20 +73,40 @@ def test_two_columns_of_one_name_are_one_relation(case):
     assert "Material.1" not in {relation for _, relation, _ in facts}
 
 
-def test_tables_join_on_a_shared_name(cases, read):
-    graph = read(cases / "tables" / "shared-entity-a.csv", cases / "tables" / "shared-entity-b.csv")
-    facts = graph.facts(graph.around(graph.find(["tide clock"]), 9).ref)
+def test_tables_join_on_a_shared_name(cases):
+    catalogue = Knowledge.open([cases / "tables" / f"shared-entity-{part}.csv" for part in "ab"]).catalogue
+    (first, second), [join] = catalogue.named("tide clock"), catalogue.joins
+    facts = [record.table.fact(record.row, 1) for record in (first, second)]
     assert [(fact.tail, fact.origin) for fact in facts] == [
         ("Clock Room", "shared-entity-a.csv:3"),
         ("fragile", "shared-entity-b.csv:2"),
     ]
-    assert graph.entity_count == 4
+    assert join.same_thing and join.forward(first.row).tolist() == [second.row]
 
 
-def test_rdf_is_read_by_its_english_labels(cases, read, triples):
-    graph = read(cases / "tables" / "two-languages.ttl")
-    assert set(triples(graph)) == {("Heron Ewer", "material", "bronze"), ("Tide Clock", "material", "oak")}
-    assert graph.labels(graph.find(["Horloge des marées"])).to_pylist() == ["Tide Clock"]
+def test_rdf_is_read_by_its_english_labels(cases, case):
+    assert set(case("two-languages.ttl")) == {("Heron Ewer", "material", "bronze"), ("Tide Clock", "material", "oak")}
+    catalogue = Knowledge.open([cases / "tables" / "two-languages.ttl"]).catalogue
+    assert [record.name for record in catalogue.named("Horloge des marées")] == ["Tide Clock"]
+
+
+@pytest.mark.parametrize(
+    ("name", "fact"),
+    [
+        ("layouts/three-snake.csv", ("zebra", "home_habitat", "open_plains")),
+        ("layouts/three-key.csv", ("Safe", "key", "K-17")),
+        ("layouts/same-name.csv", ("Mug", "serial", "SN-002")),
+        ("layouts/facts400.csv", ("Biscuit", "visited", "place 399")),
+        ("exports/slug-title.csv", ("Harbour Espresso Cup", "Variant Price", "12.25")),
+        ("exports/prefixed-headers.csv", ("Step Ladder", "HB.quantity", "1")),
+        ("exports/occurrences.csv", ("Rana inventa", "family", "Inventidae")),
+        ("exports/artworks-repeated-titles.csv", ("Harbour at Dusk", "artist", "Vell, Orla")),
+        ("exports/label-and-name.ttl", ("Ember Field Burner", "isCompatibleWith", "Blue Gas Can")),
+    ],
+)
+def test_layouts_and_exports(cases, own_facts, name, fact):
+    facts = own_facts(cases / name)
+    assert fact in facts and all(head != tail for head, _, tail in facts)
 
 
 def test_markup_and_formulas_stay_text(case):

@@ -1,25 +1,26 @@
 import pytest
 
-from kvqa.knowledge.importing.layouts import triples
-from kvqa.knowledge.importing.records import wide_records
+from kvqa.knowledge.importing.files import import_file
 from kvqa.knowledge.records import Catalogue
-from kvqa.knowledge.records.inference.pivot import pivoted_records
-from kvqa.tabular.files import read_tables
 
 
 @pytest.fixture
-def catalogue_of(tmp_path):
-    """A catalogue of files, each given by its path, or by its stem and its text."""
+def catalogue_of(write):
+    """A catalogue of files, each given by its path, or by its stem and its text as a CSV."""
 
     def read(*paths, **texts):
-        for stem, text in texts.items():
-            paths += (tmp_path / f"{stem}.csv",)
-            paths[-1].write_text(text, encoding="utf-8")
-        tables = []
-        for path in paths:
-            for table in read_tables(path):
-                facts = triples(table)
-                tables += pivoted_records(facts, path.parent) if facts else [wide_records(table, path.parent)]
-        return Catalogue(tables)
+        paths += tuple(write(f"{stem}.csv", text) for stem, text in texts.items())
+        return Catalogue([table for path in paths for table in import_file(path).tables])
+
+    return read
+
+
+@pytest.fixture
+def table_of(catalogue_of):
+    """The one table of a CSV's text."""
+
+    def read(text, stem="table"):
+        [table] = catalogue_of(**{stem: text}).tables
+        return table
 
     return read

@@ -57,8 +57,8 @@ def _roles(columns: list[Column]) -> list[int] | None:
     keys = [header_key(column.name) for column in columns]
     relations = (*_RELATIONS, *_DOUBTFUL_RELATIONS)
     roles = [next((keys.index(key) for key in names if key in keys), -1) for names in (_HEADS, relations, _TAILS)]
-    if len(keys) == 3 and roles[0] < 0 and min(roles[1:]) >= 0:
-        roles[0] = 3 - roles[1] - roles[2]
+    if len(keys) == 3 and keys[1] in relations and keys[2] in _TAILS:
+        roles = [0, 1, 2]
     if min(roles) < 0:
         return None
     head, relation = columns[roles[0]], columns[roles[1]]

@@ -15,7 +15,8 @@ from kvqa.errors import InputError
 from kvqa.knowledge.graph.statements import Statements
 from kvqa.tabular.table import TEXT
 from kvqa.tabular.text import open_text
-from kvqa.text.names import code_key, name_key
+from kvqa.text.codes import code_key
+from kvqa.text.names import name_key
 
 _RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 _FIRST, _REST, _NIL = (NamedNode(_RDF + name) for name in ("first", "rest", "nil"))

@@ -14,7 +14,8 @@ from kvqa.knowledge.records.joins import Join
 from kvqa.knowledge.records.mentions import Mention, MentionFinder
 from kvqa.knowledge.records.references import find_joins
 from kvqa.knowledge.records.table import Record, Table
-from kvqa.text.names import code_key, name_words
+from kvqa.text.codes import code_key
+from kvqa.text.names import name_words
 from kvqa.text.words import ARTICLES
 
 

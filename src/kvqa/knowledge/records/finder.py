@@ -5,10 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from kvqa.knowledge.arrays.sorted_arrays import joined, locate
+from kvqa.knowledge.records.column import ColumnType
 from kvqa.knowledge.records.index import Index
 from kvqa.knowledge.records.joins import Join
 from kvqa.knowledge.records.table import Record, Table
-from kvqa.text.names import code_key, name_key, name_words, phrase_key, word_key
+from kvqa.text.codes import code_key
+from kvqa.text.names import name_key, name_words, phrase_key, word_key
 from kvqa.text.words import lemma
 
 Hit = tuple[Record, int]
@@ -34,8 +36,12 @@ class Finder:
         return bool(self._refers[table][column])
 
     def by_name(self, text: str, written: str = "") -> list[Hit]:
-        """By a whole name or alias, or with its forename first. `written` is the text before any respelling."""
-        return self._hits([table.names for table in self.tables], phrase_key(text), written or text)
+        """By a whole name or alias, or with its forename first. `written` is the text before any respelling.
+
+        A name that is an id is found by `by_code`.
+        """
+        hits = self._hits([table.names for table in self.tables], phrase_key(text), written or text)
+        return [(record, column) for record, column in hits if record.table.columns[column].type != ColumnType.ID]
 
     def by_code(self, text: str) -> list[Hit]:
         return self._hits([table.codes for table in self.tables], code_key(text), text)

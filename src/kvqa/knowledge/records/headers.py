@@ -70,7 +70,7 @@ REMARK = Words(
 )
 PLACE = Words(
     "location|loc|locale|locality|place|address|addr|street|city|town|country|county|state|province|region|site|building",
-    "room|floor|bay|aisle|shelf|bin|rack|desk|zone|area|gallery|warehouse|store|branch|depot|enclosure|encl|origin|where",
+    "room|floor|bay|aisle|shelf|bin|rack|desk|seat|zone|area|gallery|warehouse|store|branch|depot|enclosure|encl|origin|where",
 )
 PERSON = Words(
     "owner|holder|user|username|login|assignee|assigned|assigned to|checked out|custodian|contact|customer|client",

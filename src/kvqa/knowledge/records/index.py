@@ -25,13 +25,13 @@ class Index(NamedTuple):
     columns: np.ndarray
 
     @classmethod
-    def of(cls, parts: Sequence[tuple[np.ndarray, np.ndarray, int]]) -> "Index":
-        """From (keys, their rows, the column that they came from). A row has a key once, from its first part."""
+    def of(cls, parts: Sequence[tuple[np.ndarray, np.ndarray, int]], once_a_row: bool = False) -> "Index":
+        """From (keys, their rows, the column that they came from). With `once_a_row`, the first part wins."""
         keys = joined((keys for keys, _, _ in parts), np.uint64)
         rows = joined((rows for _, rows, _ in parts), np.int32)
         columns = joined((np.full(len(rows), column, np.uint16) for _, rows, column in parts), np.uint16)
         order = np.lexsort((rows, keys))
-        order = order[run_starts(keys[order], rows[order])]
+        order = order[run_starts(keys[order], rows[order], *([] if once_a_row else [columns[order]]))]
         return cls(keys[order], rows[order], columns[order])
 
     def find(self, key: str) -> tuple[np.ndarray, np.ndarray]:

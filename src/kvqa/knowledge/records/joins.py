@@ -12,7 +12,8 @@ from kvqa.knowledge.arrays.terms import strings
 from kvqa.knowledge.records.column import ColumnType
 from kvqa.knowledge.records.index import hashes
 from kvqa.knowledge.records.table import Table
-from kvqa.text.names import code_key, phrase_key
+from kvqa.text.codes import code_key
+from kvqa.text.names import phrase_key
 
 _BRACKETED_ID = re.compile(r" \(([^()]+)\)$")
 
@@ -30,7 +31,7 @@ class Join:
 
     def forward(self, row: int) -> np.ndarray:
         """The target's rows that a source row refers to."""
-        return np.unique(self._find(self.source.columns[self.source_column].items(row))[1])
+        return np.unique(self.find(self.source.columns[self.source_column].items(row))[1])
 
     def backward(self, target_row: int) -> np.ndarray:
         """The source's rows that refer to a target row."""
@@ -47,11 +48,11 @@ class Join:
     def pairs(self) -> tuple[np.ndarray, np.ndarray]:
         """Every reference, as (source rows, target rows). A list's cell may make several."""
         items, occurrences, rows = self.source.columns[self.source_column].entries()
-        found, targets = self._find(list(strings(items)))
+        found, targets = self.find(list(strings(items)))
         which, places = matches(found, occurrences)
         return rows[which], targets[places]
 
-    def _find(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    def find(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         """(sorted indices into `texts`, the target's rows that have them as keys)."""
         found, rows, columns = Keys(texts).look_up(self.target)
         kept = np.flatnonzero(columns == self.target_column)

@@ -102,7 +102,7 @@ def _points_at_itself(join: Join) -> bool:
     """Whether rows find themselves by it, as they do by a slug, or by a category that is also their name."""
     column = join.source.columns[join.source_column]
     cells = [(row, item) for row in np.flatnonzero(column.codes >= 0)[:_SAMPLE].tolist() for item in column.items(row)]
-    found, targets, _ = Keys([item for _, item in cells]).look_up(join.target)
+    found, targets = join.find([item for _, item in cells])
     own = np.array([row for row, _ in cells])[found] == targets
     return own.sum() > _SHARE_OF_ITSELF * len(np.unique(found))
 
@@ -127,13 +127,19 @@ def _without_mirrors(joins: Sequence[Join]) -> Iterator[Join]:
     """One join for two tables of the same things. Where two columns hold each other's keys, the reference stays."""
     paired: set[frozenset[Table]] = set()
     kept: set[tuple[Table, int, Table, int]] = set()
-    for join in sorted(joins, key=lambda join: (not join.source.is_log, _leads(join.source, join.source_column))):
+    for join in sorted(joins, key=_precedence):
         pair = frozenset((join.source, join.target))
         is_mirror = (join.target, join.target_column, join.source, join.source_column) in kept
         if not is_mirror and not (join.same_thing and pair in paired):
             kept.add((join.source, join.source_column, join.target, join.target_column))
             paired |= {pair} if join.same_thing else set()
             yield join
+
+
+def _precedence(join: Join) -> tuple[bool, bool, bool]:
+    """A log refers to things, a column that repeats to one that does not, and a later column to a leading one."""
+    source, place = join.source, join.source_column
+    return not source.is_log, _identifies(source, place), _leads(source, place)
 
 
 def _leads(table: Table, place: int) -> bool:

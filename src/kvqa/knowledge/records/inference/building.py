@@ -1,10 +1,11 @@
 """A table of records from columns of cells."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pyarrow.compute as pc
 
 from kvqa.knowledge.records.column import Column, ColumnType
 from kvqa.knowledge.records.inference.continuation import continued
@@ -42,7 +43,7 @@ def build_table(
             columns[place] = column = _as_names(column)
         if column.type == ColumnType.ID:
             columns[place] = replace(column, code_pattern=code_pattern(column))
-    unclear = [f"{column.header!r} is ambiguous: {column.ambiguity}" for column in columns if column.ambiguity]
+    unclear = [note for column in columns for note in _doubts(column)]
     return Table(
         source,
         title,
@@ -72,6 +73,15 @@ def title_of(source: str) -> str:
         "data",
     )
     return Path(file.removesuffix(".gz")).stem if is_unnamed else sheet
+
+
+def _doubts(column: Column) -> Iterator[str]:
+    if column.ambiguity:
+        yield f"{column.header!r} is ambiguous: {column.ambiguity}"
+    if column.type == ColumnType.ID:
+        rounded = column.texts.filter(pc.match_substring_regex(column.texts, r"^\d[.,]\d+E\+\d\d$"))
+        if len(rounded):
+            yield f"{column.header!r} holds codes like {rounded[0]} that a spreadsheet has rounded; save them as text"
 
 
 def _as_names(column: Column) -> Column:

@@ -11,13 +11,16 @@ from kvqa.knowledge.arrays.sorted_arrays import joined, row_starts, spans
 from kvqa.knowledge.arrays.terms import strings
 from kvqa.knowledge.records.column import Column, ColumnType, sample
 from kvqa.knowledge.records.index import Index, hashes
-from kvqa.text.names import code_key, code_shape, forename_first, name_key, name_words, word_key
+from kvqa.knowledge.records.headers import Words
+from kvqa.text.codes import as_ean, code_key, code_shape
+from kvqa.text.names import forename_first, name_key, name_words, word_key
 
 Part = tuple[np.ndarray, np.ndarray, int]
 _SLICE = 65536
 _SAMPLE = 2000
 # Shorter codes are in too many photos by chance to mean "not listed".
 _SHORTEST_CODE = 3
+_SCANNED = Words("isbn|upc|upce|ean|gtin|barcode|bar code|^code")
 _NO_CODES = frozenset(map(code_key, ["", "n/a", "none", "null", "unknown", "tbd", "tbc"]))
 
 
@@ -35,7 +38,16 @@ def indexes(columns: Sequence[Column], name_columns: Sequence[int]) -> tuple[Ind
         keys = hashes(map(code_key, strings(entries[0])))
         owners = np.flatnonzero(~np.isin(keys, hashes(_NO_CODES)))
         codes.append(_part(entries, keys[owners], owners, place))
-    return Index.of(names), Index.of(words), Index.of(codes)
+        if eans := _eans(columns[place], entries[0]):
+            codes.append(_part(entries, hashes(eans.values()), np.fromiter(eans, np.int64), place))
+    return Index.of(names, once_a_row=True), Index.of(words, once_a_row=True), Index.of(codes)
+
+
+def _eans(column: Column, texts: pa.Array) -> dict[int, str]:
+    """For the texts that are an ISBN-10 or a UPC-E, the EAN-13 that a scanner reads for them."""
+    if column.type != ColumnType.ID or not _SCANNED.within(column.header):
+        return {}
+    return {place: ean for place, text in enumerate(strings(texts)) if (ean := as_ean(code_key(text)))}
 
 
 def _keys_of_names(texts: pa.Array) -> tuple[tuple[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]:
@@ -76,7 +88,8 @@ def code_pattern(column: Column) -> str:
     letters fit.
     """
     by_shape: dict[str, list[str]] = defaultdict(list)
-    for key in map(code_key, sample(column.entries()[0], _SAMPLE)):
+    codes = sample(column.texts if column.members is None else column.members.values, _SAMPLE)
+    for key in [*map(code_key, codes), *_eans(column, pa.array(codes)).values()]:
         if len(key) >= _SHORTEST_CODE and key.isascii() and re.search("[1-9]", key):
             by_shape[code_shape(key)].append(key)
     patterns = []

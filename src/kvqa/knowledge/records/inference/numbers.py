@@ -53,8 +53,8 @@ def as_numbers(column: Column, decimal_comma: bool = False) -> Column:
     unit = header_unit(column.header) or next(iter(used), "")
     scale, offset = np.ones(len(units)), np.zeros(len(units))
     for other in used:
-        zero, one = np.array([convert(0, other, unit), convert(1, other, unit)], float)
-        scale[units[other]], offset[units[other]] = one - zero, zero
+        zero, million = np.array([convert(0, other, unit), convert(1e6, other, unit)], float)
+        scale[units[other]], offset[units[other]] = (million - zero) / 1e6, zero
     # Rounded, so that 1.1 kg is 1100 g and not 1100.0000000000002.
     converted = scale[unit_of] != 1
     values[converted] = np.round(values * scale[unit_of] + offset[unit_of], 9)[converted]

@@ -21,7 +21,7 @@ _LEAST_LISTS = 0.15
 
 _LIST = Words(
     "ingredient|allergen|tag|keyword|label|categorie|accessorie|include|feature|material|colou?r|size|option|genre",
-    "topic|subject|language|kit|content|diet|additive|skill|amenitie",
+    "topic|subject|language|kit|contents|diet|additive|skill|amenitie",
 )
 _MAY_BE_SHORT = Words("description|desc|descr|descrip|summary")
 

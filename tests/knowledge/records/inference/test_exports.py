@@ -15,10 +15,10 @@ EXPORTS = [
 
 
 @pytest.mark.parametrize(("heading", "text"), EXPORTS, ids=[heading.split(" | ")[0] for heading, _ in EXPORTS])
-def test_export_is_understood(catalogue_of, heading, text):
+def test_export_is_understood(table_of, heading, text):
     file, *claims = heading.split(" | ")
     expected = dict(claim.split(": ", 1) for claim in claims)
-    [table] = catalogue_of(**{file.removesuffix(".csv"): text}).tables
+    table = table_of(text, file.removesuffix(".csv"))
 
     found = {"name": table.columns[table.name_column].header}
     found["log"] = table.columns[table.date_column].header if table.is_log else None
