@@ -14,7 +14,7 @@ from kvqa.perception.codes import Barcode
 from kvqa.perception.photos import Box
 from kvqa.perception.printed import Line
 from kvqa.recognition.subject import Sighting, Subject
-from kvqa.text.names import code_key
+from kvqa.text.codes import code_key
 
 _DECISIVE = 10.0  # the log odds at which a code needs no look at the thing: five digits, or a letter and three
 _MOST_CERTAIN = 0.995  # a tag can be on the wrong thing

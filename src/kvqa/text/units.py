@@ -56,7 +56,9 @@ _SYMBOLS = {
     for entry in _entries(f"{_MEASURES}; {_CURRENCIES}; degrees degree ° deg; cents cent ¢; pence p")
     for spelling in entry
 }
-_AFTER = [re.compile(rf"[ -]?({words})") for words in (r"[^\W\d]+ [^\W\d]+\b", r"[°º]?[^\W\d]+[23]?(?:/\w+)?\b", r"[^\w\s]")]
+_AFTER = [
+    re.compile(rf"[ -]?({words})") for words in (r"[^\W\d]+ [^\W\d]+\b", r"[°º]?[^\W\d]+[23]?(?:/\w+)?\b", r"[^\w\s]")
+]
 _SUFFIX = re.compile(r"[A-Za-z]+")
 _BEFORE = re.compile(r"(?<![^\W\d])([A-Za-z]{0,3}[$€£¥₹₩]?)\.? ?$")
 # After a number these are more often words than units: "3 in stock", "is 4 a lot".

@@ -12,10 +12,10 @@ from kvqa.knowledge.records import Column, Table, headers
 from kvqa.knowledge.records.headers import Words
 from kvqa.knowledge.records.inference.building import build_table
 from kvqa.knowledge.records.inference.cells import gathered
+from kvqa.tabular.table import TEXT
 from kvqa.tabular.table import Column as TextColumn
 from kvqa.tabular.table import Table as TextTable
 from kvqa.text.names import name_key
-from kvqa.tabular.table import TEXT
 
 _FORENAME = Words("first name|given name|forename|first")
 _SURNAME = Words("last name|family name|surname|last")

@@ -10,8 +10,8 @@ import pyarrow as pa
 from kvqa.knowledge.arrays.sorted_arrays import joined, row_starts, spans
 from kvqa.knowledge.arrays.terms import strings
 from kvqa.knowledge.records.column import Column, ColumnType, sample
-from kvqa.knowledge.records.index import Index, hashes
 from kvqa.knowledge.records.headers import Words
+from kvqa.knowledge.records.index import Index, hashes
 from kvqa.text.codes import as_ean, code_key, code_shape
 from kvqa.text.names import forename_first, name_key, name_words, word_key
 
