@@ -84,3 +84,12 @@ def test_an_export_of_format_1_is_still_read(write, stored):
     assert stored(write("old.csv", "head,relation,tail,weight,origin\nKite,Mark,'=1+1,1,t.csv:2\n")) == {
         "=1+1": "old.csv:2"
     }
+
+
+def test_an_export_whose_columns_were_rearranged_keeps_its_records(cases, tmp_path):
+    before = Knowledge.open([cases / "layouts" / "log.csv"])
+    header, *rows = csv.reader(exported(before, tmp_path / "out.csv").read_text().splitlines())
+    with (tmp_path / "out.csv").open("w") as file:
+        csv.writer(file).writerows([["Checked", *map(str.title, header[::-1])], *(["x", *row[::-1]] for row in rows)])
+    after = Knowledge.open([tmp_path / "out.csv"])
+    assert records(after) == records(before) and "'Checked'" in after.catalogue.tables[0].notes[0]

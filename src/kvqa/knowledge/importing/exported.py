@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 from kvqa.errors import InputError
 from kvqa.knowledge.graph.statements import Statements
 from kvqa.knowledge.records import Table
+from kvqa.knowledge.records.headers import header_key
 from kvqa.knowledge.storage.rebuilding import rebuilt
 from kvqa.tabular.table import Column as TextColumn
 from kvqa.tabular.table import Table as TextTable
@@ -37,7 +38,12 @@ def _unguarded(cells: pa.Array) -> pa.Array:
 
 
 def is_export(table: TextTable) -> bool:
-    return [column.name for column in table.columns] in (HEADER, _TRIPLE)
+    """Whatever a spreadsheet's user has since done to the order and the spelling of its headers."""
+    return {_key(column) for column in table.columns}.issuperset(_TRIPLE)
+
+
+def _key(column: TextColumn) -> str:
+    return header_key(column.name).replace(" ", "_")
 
 
 def read_export(table: TextTable, folder: Path | None, as_records: bool) -> tuple[list[Table], TextTable, TextTable]:
@@ -46,7 +52,9 @@ def read_export(table: TextTable, folder: Path | None, as_records: bool) -> tupl
     cells = dict.fromkeys(HEADER, pa.nulls(count, pa.large_string()))
     for column in table.columns:
         # Only delimited text is guarded, and only it has a header row.
-        cells[column.name] = _unguarded(column.cells(count)) if table.header_row else column.cells(count)
+        cells[_key(column)] = _unguarded(column.cells(count)) if table.header_row else column.cells(count)
+    extra = [column.name for column in table.columns if _key(column) not in HEADER and len(column.places)]
+    notes = [*table.notes, *(f"the column {name!r} is no part of an export and was left out" for name in extra)]
     title = pc.fill_null(cells["table"], "").dictionary_encode()
     titles = np.array(title.dictionary.to_pylist(), object)
     in_graph = (titles == GRAPH)[title.indices.to_numpy()]
@@ -54,13 +62,15 @@ def read_export(table: TextTable, folder: Path | None, as_records: bool) -> tupl
 
     def triples(kept: np.ndarray) -> TextTable:
         columns = [TextColumn.of(name, cells[name].filter(kept)) for name in _TRIPLE]
-        return replace(table, columns=columns, rows=table.rows[kept])
+        return replace(table, columns=columns, rows=table.rows[kept], notes=[] if tables else notes)
 
-    tables = []
+    tables: list[Table] = []
     for number in range(len(titles)):
         if (own := in_record & (title.indices.to_numpy() == number)).any():
             columns = {name: cells[name].filter(own) for name in HEADER}
             tables.append(_records(table.origin, table.rows[own], columns, folder))
+    if tables:
+        tables[0] = replace(tables[0], notes=[*notes, *tables[0].notes])
     return tables, triples(in_graph), triples(~in_graph & ~in_record)
 
 

@@ -94,7 +94,7 @@ def _parts(path: Path, folder: Path | None, options: Options) -> Iterator[Table 
                 records, graph, table = read_export(table, folder, as_records=not options.commonsense)
                 yield from records
                 if facts := triples(graph):
-                    yield _Triples(facts, is_graph=True)
+                    yield _Triples(facts, is_graph=True, notes=tuple(graph.notes))
             if facts := triples(table):
                 yield _Triples(facts, notes=tuple(notes_on_triples(table)))
             elif wide := wide_records(table, folder, options.name_column, extract if folder else None):
