@@ -16,7 +16,9 @@ _MONTH = rf"(?P<month>{'|'.join(_MONTHS)}|{'|'.join(month[:3] for month in _MONT
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _YEAR = r"(?P<year>[12]\d{3})"
 _FORMS = [
-    re.compile(rf"(?<![\w/.-])(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?{form}(?!\w|[-/.:]\d)", re.IGNORECASE)
+    re.compile(
+        rf"(?<![\w/.-])(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?{form}(?!\w|[-/.:]\d)", re.IGNORECASE | re.ASCII
+    )
     for form in (
         rf"{_YEAR}(?P<mark>[-/.])(?P<month>\d\d?)(?P=mark)(?P<day>\d\d?)",
         r"(?P<day>\d\d?)(?P<either>[-/.]) ?(?P<month>\d\d?)(?P=either) ?(?P<year>[12]\d{3}|\d\d)",
@@ -36,12 +38,15 @@ _FORMS = [
 _NEAR_DAYS = {"yesterday": -1, "today": 0, "tonight": 0, "tomorrow": 1}
 _STEPS = {"last": -1, "past": -1, "previous": -1, "this": 0, "next": 1, "coming": 1}
 _RELATIVE = re.compile(
-    rf"\b(?:(?P<near>{'|'.join(_NEAR_DAYS)})|(?:(?P<rolling>the) )?(?P<step>{'|'.join(_STEPS)}) (?P<period>week|month|year)"
+    rf"\b(?:(?P<near>{'|'.join(_NEAR_DAYS)})"
+    rf"|(?:(?P<rolling>the) )?(?P<step>{'|'.join(_STEPS)}) (?P<period>week|month|year)"
     rf"|(?:(?P<which>last|this|next) )?(?P<weekday>{'|'.join(_WEEKDAYS)}))\b",
-    re.IGNORECASE,
+    re.IGNORECASE | re.ASCII,
 )
 _BEFORE_MONTH = re.compile(r"(?i)\b(in|since|by|before|after|until|during|from|of|last|this|next|and|between) $")
-_LEADING = re.compile(r"\b(?:(?P<back>last|past|previous)|(?P<ahead>next|coming|within)|in) $", re.IGNORECASE)
+_LEADING = re.compile(
+    r"\b(?:(?P<back>last|past|previous)|(?P<ahead>next|coming|within)|in) $", re.IGNORECASE | re.ASCII
+)
 YEARS_AHEAD = 25
 """How far ahead a year of two digits may be: further than most expiry dates, and nearer than most births."""
 

@@ -20,8 +20,10 @@ _DIGITS = re.compile(
     r"(?![-.,:/]?\d)(?P<thousands>k\b)?"
 )
 _SCALES = {"dozen": 12, "hundred": 100, "thousand": 1e3, "million": 1e6, "billion": 1e9}
-_SCALE = re.compile(rf" ({'|'.join(_SCALES)})\b| and a half\b", re.IGNORECASE)
-_PHRASE = re.compile(rf"\b(?:(?P<half>half)(?: an?\b)?|a(?= (?:{'|'.join(_SCALES)})\b))(?![\w-])", re.IGNORECASE)
+_SCALE = re.compile(rf" ({'|'.join(_SCALES)})\b| and a half\b", re.IGNORECASE | re.ASCII)
+_PHRASE = re.compile(
+    rf"\b(?:(?P<half>half)(?: an?\b)?|a(?= (?:{'|'.join(_SCALES)})\b))(?![\w-])", re.IGNORECASE | re.ASCII
+)
 _WORD = re.compile(r"[A-Za-z]+")
 # "Nine hundred and ninety nine thousand nine hundred and ninety nine" has eleven.
 _MOST_WORDS = 12

@@ -61,7 +61,7 @@ def test_joins_and_thing_tables(catalogue_of, tables, expected, things):
 
 def test_a_join_goes_both_ways_through_lists_and_links(catalogue_of):
     [join] = catalogue_of(
-        items='Name,Rooms\nCup,"Study (https://x.example/s), Galley (https://x.example/g)"\nRug,\nLamp,Study (Study%201.md)\n',
+        items='Name,Rooms\nCup,"Study (https://x.example/s), Galley (https://x.example/g)"\nRug,\nLamp,Study (S.md)\n',
         rooms="Name,Floor\nGalley,ground\nStudy,second\n",
     ).joins
     assert [join.forward(row).tolist() for row in range(3)] == [[0, 1], [], [1]]

@@ -14,7 +14,7 @@ _WORD_START = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})
 
 @lru_cache(10_000)
 def header_key(header: str) -> str:
-    """A header's words in lower case, without a prefix or what stands in brackets: `HB.unitPrice ($)` is `unit price`."""
+    """A header's words in lower case, without a prefix or brackets: `HB.unitPrice ($)` is `unit price`."""
     bare = re.sub(r"[(\[].*?[)\]]", " ", _PREFIX.sub("", header)).replace("#", " no ")
     words = name_words(_WORD_START.sub(" ", bare))
     return " ".join(_parted(word) for word in words)

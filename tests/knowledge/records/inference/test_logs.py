@@ -15,6 +15,11 @@ def test_things_with_dates_are_no_log(table_of, text):
     assert not table_of(text).is_log
 
 
+def test_dated_amounts_are_a_log_and_stay_numbers(table_of):
+    table = table_of("Date,Weight (kg)\n2024-01-01,5.2\n2024-02-01,5.4\n")
+    assert (table.is_log, table.name(0), table.columns[1].values.tolist()) == (True, "2024-01-01", [5.2, 5.4])
+
+
 def test_a_log_keeps_each_value_with_its_date(catalogue_of, cases):
     catalogue = catalogue_of(cases / "layouts" / "log.csv")
     [table] = catalogue.thing_tables

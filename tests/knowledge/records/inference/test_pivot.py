@@ -25,7 +25,8 @@ def test_things_of_another_kind_that_are_referred_to_get_their_own_table(catalog
 
 
 def test_a_relation_may_name_things_that_the_heads_only_number(catalogue_of):
-    catalogue = catalogue_of(facts="s,p,o\np1,name,Fern Lamp\np1,price,48\np2,name,Stool\n")
+    catalogue = catalogue_of(facts="s,p,o\np1,name,Fern Lamp\np1,price,48\np2,name,Stool\np3,price,5\n")
+    assert [record.name for record in catalogue.named("p3")] == ["p3"]
     assert [record.name for record in catalogue.named("p1")] == ["Fern Lamp"]
 
 

@@ -11,7 +11,7 @@ from kvqa.knowledge.records.column import Column, ColumnType
 from kvqa.knowledge.records.inference.continuation import continued
 from kvqa.knowledge.records.inference.indexing import code_pattern, indexes
 from kvqa.knowledge.records.inference.logs import find_log
-from kvqa.knowledge.records.inference.naming import choose_name, other_names
+from kvqa.knowledge.records.inference.naming import choose_name, is_amount, other_names, topic_of
 from kvqa.knowledge.records.inference.photos import photo_lists
 from kvqa.knowledge.records.inference.types import typed_columns
 from kvqa.knowledge.records.table import Table
@@ -33,7 +33,8 @@ def build_table(
     """
     title = title_of(source)
     columns = typed_columns(columns, folder)
-    name = choose_name(columns, title) if name_column is None else name_column
+    topic = topic_of(columns, title)
+    name = choose_name(columns, topic) if name_column is None else name_column
     columns, continuing = continued(columns, name, row_numbers)
     log = find_log(columns, name, title, name_is_given=name_column is not None)
     name = log.subject_column if log else name
@@ -85,9 +86,14 @@ def _doubts(column: Column) -> Iterator[str]:
 
 
 def _as_names(column: Column) -> Column:
-    """A name is whole, whatever commas or bars it holds. Names that are codes or numbers are ids."""
+    """A name is whole, whatever commas or bars it holds. Names that are codes or plain numbers are ids.
+
+    Where a table has no better name than a date or an amount, those keep their values.
+    """
+    if column.type in (ColumnType.DATE, ColumnType.FLAG, ColumnType.PHOTO) or is_amount(column):
+        return column
     if column.type in (ColumnType.ID, ColumnType.NUMBER):
-        return replace(column, type=ColumnType.ID, parsed=None, unit="", ambiguity="")
-    if column.type == ColumnType.TEXT or column.origins is not None:
+        return replace(column, type=ColumnType.ID, parsed=None, ambiguity="")
+    if column.type == ColumnType.TEXT or (column.given_apart and column.origins is not None):
         return replace(column, type=ColumnType.NAME)
-    return replace(column, type=ColumnType.NAME, members=None, given_apart=False, parsed=None, ambiguity="")
+    return replace(column, type=ColumnType.NAME, members=None, given_apart=False)

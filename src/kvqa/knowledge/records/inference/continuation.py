@@ -23,7 +23,8 @@ def continued(columns: Sequence[Column], name: int, row_numbers: np.ndarray) -> 
     Numbers, dates and flags never are: a variant's missing price is unknown.
     """
     named = columns[name].codes >= 0
-    if named.all():
+    # Records made from triples stand in no order.
+    if named.all() or columns[name].origins is not None:
         return list(columns), []
     above = np.maximum.accumulate(np.where(named, np.arange(len(named)), -1))
     rows = np.flatnonzero(~named & (above >= 0))

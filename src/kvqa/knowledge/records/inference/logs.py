@@ -8,8 +8,9 @@ import numpy as np
 
 from kvqa.knowledge.records import headers
 from kvqa.knowledge.records.column import Column, ColumnType
-from kvqa.knowledge.records.headers import Words, header_key
-from kvqa.knowledge.records.inference.naming import THING, is_called_a_name
+from kvqa.knowledge.records.headers import Words, header_key, header_nouns
+from kvqa.knowledge.records.inference.name_headers import SAYS_NAME, THING, header_points
+from kvqa.knowledge.records.inference.naming import is_amount
 
 _EVENTS = (
     "log|logbook|history|journal|diary|event|entry|entrie|ticket|job|loan|rental|booking|order|invoice|sale|payment",
@@ -29,7 +30,14 @@ _PROPERTY = Words(
 _AFTER_TITLE = re.compile(r"( (\d+|export|report|list|data|all))+$")
 # A specimen has the date on which it was collected, and is a thing still.
 _SPECIMEN = Words("accession|catalog|catalogue|specimen")
+# Points for being the column that a log's entries are about, set as those in `naming` were.
 _SUBJECT_TYPES = {ColumnType.ID: 2, ColumnType.TEXT: 0, ColumnType.NUMBER: -2}
+_BY_HEADER = 3  # for `Vehicle`, and against `Driver`
+_FULL = 2  # every entry has a subject
+_REPEATS = 0.5  # which comes again
+_EACH_COLUMN_RIGHT = -0.1
+# Where things have ids of their own, a log's subjects repeat at least this much.
+_SUBJECT_DISTINCTNESS = 0.75
 # The share of a log's rows that have a date.
 _LEAST_DATED = 0.8
 
@@ -49,6 +57,8 @@ def find_log(columns: Sequence[Column], name: int, title: str, name_is_given: bo
     dates_rows = _WHEN.are(columns[when].header) or _EVENT.within(columns[when].header)
     place = name if name_is_given else _subject(columns, name, title, says_so, entry_ids)
     subject = columns[place]
+    if name == when:
+        return Log(when, place if subject.distinctness < 1 and not is_amount(subject) else when)
     comes_again = _has_several_dates(subject, columns[when])
     if any(c.distinctness == 1 and _SPECIMEN.within(c.header) for c in columns) and not comes_again:
         is_log = False
@@ -56,7 +66,7 @@ def find_log(columns: Sequence[Column], name: int, title: str, name_is_given: bo
         is_log = comes_again or dates_rows or place != name
     elif any(c.type == ColumnType.ID and c.distinctness == 1 and c is not subject for c in columns):
         # Three prints called Untitled have their own ids and dates. A log begins with its date.
-        is_log = comes_again and dates_rows and when < place and subject.distinctness <= 0.75
+        is_log = comes_again and dates_rows and when < place and subject.distinctness <= _SUBJECT_DISTINCTNESS
     elif comes_again:
         is_log = (dates_rows or when <= 2) and (place == name or when < name or columns[name].distinctness < 1)
     else:
@@ -79,22 +89,21 @@ def _subject(columns: Sequence[Column], name: int, title: str, says_so: bool, en
     names = columns[name]
     # In a list of tickets, `Title` names the ticket and not the printer.
     names_entries = says_so and names.distinctness == 1 and header_key(names.header) in ("title", "name")
-    if is_called_a_name(names, title) and not (_EVENT.within(names.header) or names_entries):
+    if _names_things(names, title) and not (_EVENT.within(names.header) or names_entries):
         return name
 
     def fit(place: int) -> float:
         column, header = columns[place], columns[place].header
-        if column.type not in _SUBJECT_TYPES or column in entry_ids or column.unit:
-            return -100
+        if column.type not in _SUBJECT_TYPES or column in entry_ids or is_amount(column):
+            return -np.inf
         is_id = column.type == ColumnType.ID
         is_own_id = is_id and column.distinctness == 1 and headers.IDENTIFIER.are(header)
-        is_thing = THING.are(header) or (is_id and THING.within(header)) or is_called_a_name(column, title)
+        is_thing = THING.are(header) or (is_id and THING.within(header)) or _names_things(column, title)
         is_other = headers.PERSON.within(header) or headers.REMARK.within(header) or is_own_id
-        counts_up = column.type == ColumnType.NUMBER and place <= 1 and not headers.AMOUNT.end(header)
-        score = (
-            _SUBJECT_TYPES[column.type] + 3 * (is_thing or counts_up) - 3 * is_other + 0.5 * (column.distinctness < 1)
-        )
-        return score + 2 * column.filled / len(column.codes) - 0.1 * place
+        counts_up = column.type == ColumnType.NUMBER and place <= 1
+        score = _SUBJECT_TYPES[column.type] + _BY_HEADER * ((is_thing or counts_up) - is_other)
+        score += _REPEATS * (column.distinctness < 1) + _FULL * column.filled / len(column.codes)
+        return score + _EACH_COLUMN_RIGHT * place
 
     return max(range(len(columns)), key=fit)
 
@@ -104,3 +113,7 @@ def _has_several_dates(subject: Column, dates: Column) -> bool:
     filled = (subject.codes >= 0) & (dates.codes >= 0)
     pairs = subject.codes[filled].astype(np.int64) * len(dates.texts) + dates.codes[filled]
     return len(np.unique(pairs)) - len(subject.texts) >= max(1, 0.1 * len(pairs))
+
+
+def _names_things(column: Column, title: str) -> bool:
+    return header_points(column.header, header_nouns(title)) >= SAYS_NAME

@@ -1,4 +1,8 @@
-"""Which column names a table's rows, and which others hold names for the same things."""
+"""Which column names a table's rows, and which others hold names for the same things.
+
+Each column earns points for its header (see `name_headers`), its values and its place. The weights were set on the
+tables in tests/knowledge/records/inference/exports.
+"""
 
 import re
 from collections.abc import Sequence
@@ -8,58 +12,61 @@ import numpy as np
 from kvqa.knowledge.records import headers
 from kvqa.knowledge.records.column import Column, ColumnType, sample
 from kvqa.knowledge.records.headers import Words, header_key, header_nouns
+from kvqa.knowledge.records.inference.name_headers import KIND_NAME, PLAIN_NAME, SAYS_NAME, SECOND_NAME, header_points
+from kvqa.knowledge.records.inference.texts import share
 from kvqa.text.names import name_words
+from kvqa.text.words import classes, lemma
 
 _SAMPLE = 200
-_THINGS = (
-    "item|product|prod|article|entity|thing|object|obj|asset|device|equipment|tool|machine|instrument|vehicle|part|component",
-    "species|taxon|animal|pet|plant|tree|bird|specimen|book|artwork|work|painting|album|film|movie|game|dish|recipe",
-    "drug|medicine|medication|chemical|wine|food|exhibit|artefact|artifact|good|lineitem|listing|card|release",
-)
-_NAME_WORDS = "name|title|nom|titre|nombre|titulo|nome|naam|namn|navn|titel|bezeichnung|benamning|designation|artikel"
-THING = Words(*_THINGS)
-NAME = Words(_NAME_WORDS)
-_PLAIN_NAME = Words(
-    rf"(?:(?:{'|'.join(_THINGS)}|com|common|host|vernacular|english|full|display|preferred|primary|main|post) )?(?:{_NAME_WORDS})",
-    "name en|title en|entity|what|(?:spc |species )?common|produkt|produit|producto|(?:produkt|artikel) name",
-)
-_SECOND_NAME = Words(
-    "(?:scientific|sci|latin|botanical|binomial|generic|trade|short|long|official|original|local|accepted) (?:name|title)"
-)
-_LABEL = Words("label|heading|cultivar|variety|description|desc|subject|summary")
+_ALL_DIFFERENT = 2.5  # names seldom repeat
+_IDS_ALL_DIFFERENT = 2.2  # a little less, so that words win
+_ID_CALLED_NAME = 2.5  # a bus may be called 613
+_ID_OF_THING = 0.5  # people say a tag or a plate, and not a serial number
+_BARE_NUMBER = -4.0  # only where there is nothing else
+_NEVER = -20.0  # dates, flags, links and amounts
+_VISIBLE_THINGS = 1.0  # under a header that says nothing, cells like "Lawn mower" beat cells like "Nora"
+_SLUGS = -2.5  # slugs, e-mail addresses, file names and cells without a word
+_PROSE = -3.0
+_LONG_TITLES = -1.0  # under a header that vouches for them, long cells are titles still
+_LISTS = -1.5
+_GAPS = -8.0  # a mostly empty `Asset Name` loses to a full `Model`
+_GAPS_UNDER_A_NAME = -1.5  # a name is often written once for several rows
+_FIRST_WORDS = 0.75  # people put the name before other words
+_FIRST_COLUMN = 0.5
+_EACH_COLUMN_RIGHT = -0.04
+_MOST_COLUMNS_COUNTED = 25  # a wide export may have its name anywhere
+_LIKELY = 1.0  # the least score of a column that could be the name
+_NAME_WORDS = 12  # a cell with more is prose
+_SECOND_NAME_VARIETY = 0.8  # a second name is nearly as varied as the first, or it is a kind
+
 _SPOKEN_CODE = Words("tag|plate|reg|registration")
-_KIND = Words("type|kind|breed|model")
-_OTHERS = Words(
-    "vendor|supplier|manufacturer|mfr|make|brand|publisher|company|organi[sz]ation|institution|department|dept|team",
-    "category|categorie|cat|class|classification|group|family|genus|order|kingdom|phylum|collection|dataset|series|set",
-    "status|state|condition|colou?r|size|material|medium|file|filename|folder|path|parent|option|attribute|variant|seo",
-    "meta|job|role|source|licen[sc]e|right|host|project|event|culture|period|tax|shipping|billing|basi|guess|iconic",
-)
-_KIND_NAMES = ("object name", "obj name")
-_SLUG = re.compile(r"[a-z\d]+(?:[-_][a-z\d]+)+|\S+@\S+\.\w+|\S+\.[a-z]{3,4}|\d\d?:\d\d.*")
+_SLUG = re.compile(r"[a-z\d]+(?:[-_][a-z\d]+)+|[^\s@]+@\S+|\S+\.[a-z]{3,4}|\d\d?:\d\d.*")
 _WORDY = re.compile(r"[^\W\d_]{2}|[^\x00-\u2e7f]")
 
 
-def choose_name(columns: Sequence[Column], title: str) -> int:
+def topic_of(columns: Sequence[Column], title: str) -> set[str]:
+    """The nouns that tell what a table lists: its title's, and those of a leading `Vendor ID` or `Room name`."""
+    first = columns[0]
+    is_key = first.type == ColumnType.ID or header_key(first.header).endswith(" name")
+    leads = is_key and first.distinctness == 1 and not any(PLAIN_NAME.are(column.header) for column in columns)
+    return header_nouns(header_key(title).partition(" by ")[0]) | (header_nouns(first.header) if leads else set())
+
+
+def choose_name(columns: Sequence[Column], topic: set[str]) -> int:
     """The column whose header and values are most like names. Ids serve where nothing better exists."""
-    scores = [_score(column, title) for column in columns]
-    # Of two that are much alike, people put the name first.
-    first = next(
-        (place for place, column in enumerate(columns) if scores[place] > 1 and column.type != ColumnType.ID), None
-    )
-    return int(
-        np.argmax(
-            [
-                score + 0.75 * (place == first) + 0.5 * (place == 0) - 0.04 * min(place, 25)
-                for place, score in enumerate(scores)
-            ]
-        )
-    )
+    scores = np.array([_score(column, header_points(column.header, topic)) for column in columns])
+    wordy = [place for place, column in enumerate(columns) if scores[place] > _LIKELY and column.type != ColumnType.ID]
+    scores[wordy[:1]] += _FIRST_WORDS
+    scores[0] += _FIRST_COLUMN
+    return int(np.argmax(scores + _EACH_COLUMN_RIGHT * np.minimum(np.arange(len(scores)), _MOST_COLUMNS_COUNTED)))
 
 
-def is_called_a_name(column: Column, title: str) -> bool:
-    """Whether the header says that the cells name the rows' own things."""
-    return _header_score(column.header, title) >= 3
+def is_amount(column: Column) -> bool:
+    """Whether a column's numbers measure or count, and so cannot be what things are called."""
+    if column.type != ColumnType.NUMBER:
+        return False
+    counts = headers.AMOUNT.end(column.header) and header_key(column.header) != "unit"
+    return bool(counts or column.unit or np.nansum(column.values % 1))
 
 
 def other_names(columns: Sequence[Column], name: int) -> list[int]:
@@ -67,67 +74,48 @@ def other_names(columns: Sequence[Column], name: int) -> list[int]:
     return [
         place
         for place, column in enumerate(columns)
-        if place != name and (headers.ALIAS.are(column.header) or _is_second_name(column, columns[name]))
-        if column.type in (ColumnType.TEXT, ColumnType.LIST, ColumnType.LONG_TEXT)
+        if place != name and column.type in (ColumnType.TEXT, ColumnType.LIST, ColumnType.LONG_TEXT)
+        if headers.ALIAS.are(column.header) or _is_second_name(column, columns[name])
     ]
 
 
 def _is_second_name(column: Column, names: Column) -> bool:
-    if header_key(column.header) in _KIND_NAMES:
-        return False
-    if header_key(column.header) != "title":
-        named = _PLAIN_NAME.are(column.header) or _SECOND_NAME.end(column.header)
-        return named and column.distinctness >= 0.8 * names.distinctness
-    # A product's title is its name at more length, but a person's is a job.
-    rows = np.flatnonzero(column.codes >= 0)[:_SAMPLE].tolist()
-    return 2 * sum(bool({*name_words(column.text(row))} & {*name_words(names.text(row))}) for row in rows) > len(rows)
+    if header_key(column.header) == "title":
+        # A product's title is its name at more length, but a person's is a job.
+        rows = np.flatnonzero(column.codes >= 0)[:_SAMPLE].tolist()
+        alike = [{*name_words(column.text(row))} & {*name_words(names.text(row))} for row in rows]
+        return 2 * sum(map(bool, alike)) > len(rows)
+    named = (PLAIN_NAME.are(column.header) or SECOND_NAME.end(column.header)) and not KIND_NAME.are(column.header)
+    return named and column.distinctness >= _SECOND_NAME_VARIETY * names.distinctness
 
 
-def _score(column: Column, title: str) -> float:
+def _score(column: Column, said: float) -> float:
     if not column.filled:
-        return -100
-    said = _header_score(column.header, title)
+        return -np.inf
     filled = column.filled / len(column.codes)
-    if column.type in (ColumnType.DATE, ColumnType.FLAG, ColumnType.URL, ColumnType.PHOTO):
-        return -20 + column.distinctness
+    variety = (len(column.texts) - 1) / (column.filled - 1) if column.filled > 1 else 1
+    if column.type in (ColumnType.DATE, ColumnType.FLAG, ColumnType.URL, ColumnType.PHOTO) or is_amount(column):
+        return _NEVER + variety + (column.type == ColumnType.DATE)
     if column.type in (ColumnType.ID, ColumnType.NUMBER):
-        # A bus may be called 613, but a `Product` of numbers beside words is its id.
-        named = 2.5 * _PLAIN_NAME.are(column.header) + 0.5 * (said > 0 or _SPOKEN_CODE.end(column.header))
-        return (0 if column.type == ColumnType.ID else -4) + named + 2.2 * _variety(column) * filled
-    cells = sample(column.texts, _SAMPLE)
-    unlike = np.mean([bool(_SLUG.fullmatch(cell)) or not _WORDY.search(cell) for cell in cells])
-    long = np.mean([len(cell.split()) > 12 or (cell.endswith(".") and len(cell.split()) > 3) for cell in cells])
-    listed = column.type == ColumnType.LIST and said < 3
-    # A name is often written once for several rows, so gaps count for less under a filled first row.
-    gaps = (1 - filled) * (1.5 if column.codes[0] >= 0 and said >= 3 else 8)
-    return said + 2.5 * _variety(column) - gaps - 2.5 * unlike - (1 if said >= 3 else 3) * long - 1.5 * listed
+        score = _IDS_ALL_DIFFERENT * variety * filled + _ID_CALLED_NAME * PLAIN_NAME.are(column.header)
+        score += _ID_OF_THING * (said > 0 or _SPOKEN_CODE.end(column.header))
+        return score + _BARE_NUMBER * (column.type == ColumnType.NUMBER)
+    cells, vouched = sample(column.texts, _SAMPLE), said >= SAYS_NAME
+    score = said + _ALL_DIFFERENT * variety + _SLUGS * share(cells, _is_no_name)
+    score += (_LONG_TITLES if vouched else _PROSE) * share(cells, _is_prose)
+    score += (_GAPS_UNDER_A_NAME if vouched and column.codes[0] >= 0 else _GAPS) * (1 - filled)
+    score += _LISTS * (column.type == ColumnType.LIST and not vouched)
+    return score + (_VISIBLE_THINGS * variety * share(cells, _is_visible_thing) if said == 0 else 0)
 
 
-def _variety(column: Column) -> float:
-    """From 0 if all cells are the same, to 1 if none are."""
-    return (len(column.texts) - 1) / (column.filled - 1) if column.filled > 1 else 1
+def _is_no_name(cell: str) -> bool:
+    return not _WORDY.search(cell) or bool(_SLUG.fullmatch(cell[:200]))
 
 
-def _header_score(header: str, title: str) -> float:
-    key, nouns = header_key(header), header_nouns(header)
-    if _PLAIN_NAME.are(header):
-        # A museum's `Object Name` is the kind of object, and its `Title` the name.
-        return 3.5 if key in _KIND_NAMES else 5 if key in ("name", "entity") else 4.5
-    if nouns and nouns <= header_nouns(title) and not headers.REMARK.end(header) and not headers.IDENTIFIER.end(header):
-        return 4
-    if THING.are(header):
-        return 3.5
-    if _SECOND_NAME.end(header):
-        return 3
-    if headers.ALIAS.are(header):
-        return -2
-    if (_LABEL.are(header) and key != "labels") or (THING.within(header) and _LABEL.end(header)):
-        return 1.5
-    if headers.REMARK.within(header) or headers.CONTACT.within(header):
-        return -4
-    if headers.PERSON.within(header) or headers.PLACE.within(header) or _OTHERS.within(header) or "your" in nouns:
-        return -1 if NAME.end(header) else -1.5
-    # A form's header is its question: "What is the tool?"
-    if re.match("(what|which) ", key) and (THING.end(header) or NAME.within(header)):
-        return 3.5
-    return 0.6 if _KIND.within(header) else 2 * NAME.within(header)
+def _is_prose(cell: str) -> bool:
+    words = len(cell.split())
+    return words > _NAME_WORDS or (cell.endswith(".") and words > 3)
+
+
+def _is_visible_thing(cell: str) -> bool:
+    return any(classes(lemma(word))[:1] in ("T", "M", "C") for word in name_words(cell)[-1:])
