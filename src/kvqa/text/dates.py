@@ -25,6 +25,7 @@ _FORMS = [
         rf"{_DAY}(?: of |\. |[-/ ])?{_MONTH}(?:,? |[-/])?{_YEAR}",
         rf"{_DAY}[-/ ]{_MONTH}[-/ ]'?(?P<year>\d\d)",
         rf"{_MONTH}[- ]{_DAY}(?:, ?|[- ]){_YEAR}",
+        rf"{_MONTH}-{_DAY}-(?P<year>\d\d)",
         rf"{_YEAR}[- ]{_MONTH}[- ]{_DAY}",
         rf"{_MONTH}(?: of |,? |[-/]){_YEAR}",
         rf"{_YEAR}-(?P<month>\d\d)",

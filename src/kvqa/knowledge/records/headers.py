@@ -57,7 +57,7 @@ PRINTED_CODE = Words(
 )
 """Codes that are printed on the things themselves."""
 IDENTIFIER = Words(
-    "id|identifier|uuid|guid|no|nr|num|number|nummer|code|key|ref|reference|tag|handle|slug|inventory|pk"
+    "id|identifier|uuid|guid|no|nr|num|number|nummer|code|key|ref|reference|tag|handle|slug|inventory|pk|symbol"
 )
 ALIAS = Words(
     "alias|aliase|aka|a k a|also known as|also called|synonym|nickname",

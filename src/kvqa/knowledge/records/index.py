@@ -34,6 +34,12 @@ class Index(NamedTuple):
         order = order[run_starts(keys[order], rows[order], *([] if once_a_row else [columns[order]]))]
         return cls(keys[order], rows[order], columns[order])
 
+    def has_any(self, keys: np.ndarray) -> bool:
+        """Whether one of these hashes is a key."""
+        return bool(
+            len(keys) and len(self.keys) and (self.keys.take(self.keys.searchsorted(keys), mode="clip") == keys).any()
+        )
+
     def find(self, key: str) -> tuple[np.ndarray, np.ndarray]:
         """The rows and columns of the cells that have this key."""
         wanted = np.uint64(hashed(key))

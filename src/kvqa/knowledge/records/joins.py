@@ -69,6 +69,12 @@ class Keys:
         ids = {n: match[1] for n, text in enumerate(texts) if text[-1] == ")" and (match := _BRACKETED_ID.search(text))}
         self._with_id, self._ids = np.fromiter(ids, np.int64), hashes(map(code_key, ids.values()))
 
+    def any_in(self, table: Table) -> bool:
+        """A quick test of whether `look_up` can find anything."""
+        return (
+            table.names.has_any(self._as_names) or table.codes.has_any(self._as_codes) or table.codes.has_any(self._ids)
+        )
+
     def look_up(self, table: Table) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """(indices into the texts, the rows that they are keys of, the key columns).
 

@@ -10,6 +10,7 @@ from kvqa.knowledge.records.column import ColumnType, sample
 from kvqa.knowledge.records.headers import Words, header_key, header_nouns
 from kvqa.knowledge.records.joins import Join, Keys
 from kvqa.knowledge.records.table import Table
+from kvqa.text.codes import code_key
 
 # How many of a column's distinct values are tried against each table.
 _SAMPLE = 200
@@ -52,7 +53,7 @@ def _joins_of(source: Table, place: int, tables: Sequence[Table]) -> list[Join]:
     keys = Keys(sample(column.texts if column.members is None else column.members.values, _SAMPLE))
     joins = []
     for target in tables:
-        if target is source and place == source.name_column:
+        if (target is source and place == source.name_column) or not keys.any_in(target):
             continue
         found, _, columns = keys.look_up(target)
         shares = {key: len(np.unique(found[columns == key])) / len(keys.texts) for key in set(columns.tolist())}
@@ -81,7 +82,9 @@ def _is_likely(join: Join, texts: Sequence[str], share: float) -> bool:
     source, target = join.source, join.target
     column, key = source.columns[join.source_column], target.columns[join.target_column]
     is_name = join.source_column == source.name_column
-    if column.type == ColumnType.NUMBER or all(text.isdigit() and len(text) < _TELLING_DIGITS for text in texts):
+    if column.type == ColumnType.NUMBER or all(
+        code.isdigit() and len(code) < _TELLING_DIGITS for code in map(code_key, texts)
+    ):
         if source is target:
             return share >= _SHARE and _PARENT.within(column.header)
         counts = (
@@ -95,7 +98,8 @@ def _is_likely(join: Join, texts: Sequence[str], share: float) -> bool:
         return share >= _SHARE and not counts and (_headers_agree(join) or is_subject or is_same)
     if source is not target and (_headers_agree(join) or (is_name and join.target_column == target.name_column)):
         return share >= _SHARE_IF_NAMED or share * len(texts) >= _SHARE * len(key.texts)
-    return share >= _SHARE
+    # One of two values is a key by chance too often.
+    return share >= _SHARE and (share == 1 or len(texts) > 2)
 
 
 def _points_at_itself(join: Join) -> bool:

@@ -18,7 +18,9 @@ _EVENTS = (
     "measurement|weighing|feeding|treatment|movement|checkout|deliverie|delivery|shipment|trip|test|audit|appointment",
 )
 _EVENT = Words(*_EVENTS)
-_WHEN = Words("date|time|timestamp|datetime|date time|when|day|datum|fecha|month|week|opened|observed on|date out")
+_WHEN = Words(
+    "date|time|timestamp|datetime|date time|when|day|datum|fecha|month|week|opened|observed on|date (?:out|from|seen)"
+)
 # Dates that a thing has, and that do not date a row.
 _PROPERTY = Words(
     "last|next|due|exp|expiry|expires|expiration|until|end|best before|use by|warranty|purchase|purchased|bought",
@@ -28,6 +30,7 @@ _PROPERTY = Words(
 
 
 _AFTER_TITLE = re.compile(r"( (\d+|export|report|list|data|all))+$")
+_WITNESS = Words("recorder|observer|recorded by|observed by|logged by")
 # A specimen has the date on which it was collected, and is a thing still.
 _SPECIMEN = Words("accession|catalog|catalogue|specimen")
 # Points for being the column that a log's entries are about, set as those in `naming` were.
@@ -54,6 +57,7 @@ def find_log(columns: Sequence[Column], name: int, title: str, name_is_given: bo
         return None
     entry_ids = [c for c in columns if c.type == ColumnType.ID and c.distinctness == 1 and _EVENT.within(c.header)]
     says_so = _EVENT.end(_AFTER_TITLE.sub("", header_key(title))) or bool(entry_ids)
+    says_so = says_so or any(_WITNESS.within(column.header) for column in columns)
     dates_rows = _WHEN.are(columns[when].header) or _EVENT.within(columns[when].header)
     place = name if name_is_given else _subject(columns, name, title, says_so, entry_ids)
     subject = columns[place]
@@ -98,7 +102,11 @@ def _subject(columns: Sequence[Column], name: int, title: str, says_so: bool, en
             return -np.inf
         is_id = column.type == ColumnType.ID
         is_own_id = is_id and column.distinctness == 1 and headers.IDENTIFIER.are(header)
-        is_thing = THING.are(header) or (is_id and THING.within(header)) or _names_things(column, title)
+        is_thing = (
+            THING.are(header)
+            or (THING.within(header) and (is_id or headers.IDENTIFIER.end(header)))
+            or _names_things(column, title)
+        )
         is_other = headers.PERSON.within(header) or headers.REMARK.within(header) or is_own_id
         counts_up = column.type == ColumnType.NUMBER and place <= 1
         score = _SUBJECT_TYPES[column.type] + _BY_HEADER * ((is_thing or counts_up) - is_other)

@@ -146,7 +146,13 @@ def _is_numbering(column: Column, cells: list[str], is_first: bool) -> bool:
     ):
         return False
     lengths = set(map(len, cells))
-    leads = is_first and column.distinctness == 1 and len(lengths) == 1 and min(lengths) >= 5
+    leads = (
+        is_first
+        and column.distinctness == 1
+        and len(lengths) == 1
+        and min(lengths) >= 3
+        and not _NOT_AN_ID.within(header)
+    )
     return (
         leads
         or share(cells, re.compile(r"0\d").match) > 0.05
