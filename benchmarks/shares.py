@@ -23,6 +23,7 @@ from kvqa.decision.commonsense import is_for_the_eye
 from kvqa.decision.trust import confidences
 from kvqa.evaluation.statistics import calibration_error, confident_half
 from kvqa.home import atomic
+from kvqa.querying.reader import question_reader
 from kvqa.reasoning.checkpoint import Checkpoint
 from kvqa.training.loop import Schedule
 from kvqa.training.perceived import from_photos, perceiver
@@ -81,7 +82,7 @@ def record(data, name, out):
             benchmark.score(question, bare.ask(question.photo, question.text).answer),
             benchmark.score(question, item.proposals[0].text),
             benchmark.score(question, merged.text),
-            merged.probability if is_for_the_eye(question.text, item.proposals) else None,
+            merged.probability if is_for_the_eye(question_reader().read(question.text), item.proposals) else None,
             dict(zip(GRAPHS, zip(examples, scores, strict=True), strict=True)),
         )
 

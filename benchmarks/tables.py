@@ -1,128 +1,121 @@
-"""Answering from tables, on wordings and a domain that the weights were not trained on; and at scale.
+"""Answers from users' own tables and documents: right, wrong and declined.
 
-python benchmarks/tables.py DATA park      # the development set: an invented register, on COCO training photos
-python benchmarks/tables.py DATA grocery   # the shop's 400 questions; the same with untrained weights; new wordings
-python benchmarks/tables.py DATA scale     # 81, 10,000 and a million entities
+python benchmarks/tables.py DATA workplaces attributes-test grocery   # any of the sets in table_sets.py
+python benchmarks/tables.py DATA workplaces --named --show            # the thing is given; list what is not right
+python benchmarks/tables.py DATA --fit                                # write the confidence's weights
+
+The confidence is fitted on `workplaces` and on the held-out products of `attributes`. A workplace is always scored
+with weights that were fitted without it.
 """
 
 import argparse
-import csv
-import gzip
 import json
-import random
-import statistics
-import tempfile
-import time
-import tomllib
+from collections import Counter
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
-from scratch import empty_caches
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import log_expit, logit
+from table_sets import DECLINED, RIGHT, SETS, WRONG
 
 from kvqa import Answerer
-from kvqa.datasets import open_benchmark
-from kvqa.evaluation.running import Task, evaluate
-from kvqa.evaluation.wording import summary_text
-from kvqa.knowledge.base import Knowledge
-from kvqa.perception.recorded import image_key
-from kvqa.reasoning.checkpoint import Checkpoint, build_reasoner
+from kvqa.decision.records import CALIBRATION
+from kvqa.evaluation.statistics import bootstrap_interval, calibration_error
 
-HERE = Path(__file__).parent
+UNCALIBRATED = {"odds": 1.0, "is a test": 0.0, "offset": 0.0}
+# Only the upper range decides anything, and an answer that all but no reading gives says little about it.
+LEAST_FITTED = 0.2
 
 
-def write_questions(tables, wordings, shown, path):
-    """A question for each (photo, entity): one of the wordings, with the facts that answer it."""
-    graph, rng = Knowledge.open(tables).tables, random.Random(0)
-    asked = [(key, text) for key, texts in tomllib.loads(wordings.read_text()).items() for text in texts]
+@cache
+def answerer(knowledge=()):
+    return answerer().using(knowledge) if knowledge else Answerer([])
 
-    def follow(entity, columns):
-        facts = []
-        for column in filter(None, columns.split("/")):
-            own = graph.facts(graph.around(graph.find([entity]), 100, "out").ref)
-            if not (found := [fact for fact in own if fact.relation == column]):
-                return [], []
-            facts.append([found[0].head, column, entity := found[0].tail])
-        return [entity], facts
 
+def ask(case, weights=None):
+    own = answerer(case.knowledge)
+    own.calibration = weights or answerer().calibration
+    return own.ask(case.photo, case.question, about=case.about)
+
+
+def best_guess_is_right(case, answer):
+    return case.accepts(answer.candidates[0].answer, answer.evidence)
+
+
+@cache
+def fitting_rows(data):
+    """For each development question with some answer: its group, its signals, and whether the answer is right."""
     rows = []
-    for photo, entity in shown:
-        draws = [(text, *follow(entity, key)) for key, text in rng.sample(asked, 3)]
-        text, answers, facts = draws[0] if rng.random() < 0.4 else max(draws, key=lambda draw: bool(draw[1]))
-        kind = ("identify", "one-hop", "two-hop")[len(facts)] if answers else "unanswerable"
-        rows.append(
-            {"image": str(photo.absolute()), "question": text, "answers": answers, "facts": facts, "kind": kind}
-        )
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text("\n".join(map(json.dumps, rows)))
-    return path
+    for case in (*SETS["workplaces"](data), *SETS["attributes-dev"](data)):
+        answer = ask(case, UNCALIBRATED) if case.kind != "look" else None
+        if answer and answer.calibrated and answer.confidence > LEAST_FITTED:
+            signals = logit(min(answer.confidence, 0.999)), answer.candidates[0].answer in ("yes", "no"), 1
+            rows.append((case.group, signals, best_guess_is_right(case, answer)))
+    return rows
 
 
-def report(title, answerer, questions, out, limit=None):
-    summary = evaluate(answerer, Task(questions, limit=limit), out / f"{title}-{answerer.fingerprint}")
-    print(f"{title}\n{summary_text(summary)}\n", flush=True)
+@cache
+def fit(data, without=None):
+    """Logistic regression, drawn weakly toward leaving the probability as it is."""
+    _, signals, right = map(np.array, zip(*(row for row in fitting_rows(data) if row[0] != without), strict=True))
+    start = np.array(list(UNCALIBRATED.values()))
+    found = minimize(lambda w: np.sum((w - start) ** 2) - log_expit((2 * right - 1) * (signals @ w)).sum(), start)
+    return dict(zip(UNCALIBRATED, found.x.round(3).tolist(), strict=True))
 
 
-def park(data, out):
-    tables = [HERE / "park" / "register.csv", HERE / "park" / "links.csv"]
-    subjects = {}
-    for scene in map(json.loads, gzip.decompress((data / "scenes" / "okvqa-train.jsonl.gz").read_bytes()).splitlines()):
-        photo = data / "coco" / f"{image_key(scene['image'])}.jpg"
-        if photo.exists() and (first := scene["objects"][:1]) and first[0].get("score", 0) >= 0.7:
-            subjects[photo] = first[0]["name"].split()
-    shown = []
-    for row in csv.DictReader(tables[0].read_text().splitlines()):
-        photos = [photo for photo, names in subjects.items() if row["type"] in names][:4]
-        shown += [(photo, row["name"]) for photo in photos] * 4
-    report(
-        "park",
-        Answerer(tables),
-        write_questions(tables, HERE / "park" / "wordings.toml", shown, out / "park.jsonl"),
-        out,
+def report(title, results):
+    marks, photos = (
+        np.array([case.mark(answer) for case, answer in results]),
+        [str(c.photo if not c.about else c.knowledge) for c, _ in results],
     )
+    shares = []
+    for mark in (RIGHT, WRONG, DECLINED):
+        low, high = bootstrap_interval(marks == mark, photos)
+        shares.append(f"{mark} {100 * np.mean(marks == mark):.1f} ({100 * low:.1f} to {100 * high:.1f})")
+    answered = sum(answer.answer is not None for _, answer in results)
+    print(f"{title}, {len(results)} questions, {answered} answered: {'; '.join(shares)}", flush=True)
+    for kind in dict.fromkeys(case.kind for case, _ in results):
+        counts = Counter(mark for (case, _), mark in zip(results, marks, strict=True) if case.kind == kind)
+        print(f"  {kind or 'all'}: {counts[RIGHT]} right, {counts[WRONG]} wrong, {counts[DECLINED]} declined")
 
 
-def grocery(data, out):
-    tables, questions = (
-        [data / "grocery" / name for name in ("catalogue.csv", "countries.csv")],
-        data / "grocery" / "questions.jsonl",
-    )
-    report("grocery", Answerer(tables), questions, out)
-    untrained = Checkpoint.load("mail")
-    untrained.reasoner = build_reasoner("mail", untrained.size, {}).eval()
-    report("untrained", Answerer(tables, untrained), questions, out, limit=100)
-    shown = [(each.photo, each.entity) for each in open_benchmark(questions).questions("all")[::2]]
-    fresh = write_questions(tables, HERE / "grocery-wordings.toml", shown, out / "fresh.jsonl")
-    report("new-wordings", Answerer(tables), fresh, out)
-
-
-def scale(data, out):
-    """Each size has a home of its own, and the same new photos."""
-    photos, rng = sorted((data / "coco").glob("*.jpg"))[:9], random.Random(0)
-    kinds = ["lamp", "bus", "kite", "chair", "dog", "clock", "vase", "boat", "bench", "train", "horse", "cup"]
-    for count in (81, 10_000, 1_000_000):
-        with empty_caches(), tempfile.TemporaryDirectory() as folder:
-            rows = (
-                f"{rng.choice(kinds)} {n},room {n % 300},{rng.randrange(1900, 2020)},{n % 97} kg\n"
-                for n in range(count)
-            )
-            (table := Path(folder) / "things.csv").write_text("name,location,year,weight\n" + "".join(rows))
-            started = time.perf_counter()
-            answerer = Answerer([table])
-            marks = [time.perf_counter()]
-            for photo in photos:
-                answerer.ask(photo, "Where is this kept?")
-                marks.append(time.perf_counter())
-            later = statistics.median(after - before for before, after in zip(marks[1:], marks[2:], strict=False))
-            first = marks[1] - marks[0]
-            print(f"{count:,}: import {marks[0] - started:.1f} s, first answer {first:.1f} s, later {later:.2f} s")
+def show(case, answer):
+    guess = [(each.answer[:40], each.confidence) for each in answer.candidates[:2]]
+    said = answer.reason if answer.answer is None else "; ".join(step.base_query for step in answer.steps)
+    print(f"{case.mark(answer).upper()} {case.id} {case.question} {case.answers[:2]} | {guess} | {said}")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
-    parser.add_argument("what", choices=["park", "grocery", "scale"])
-    parser.add_argument("--out", type=Path, default=Path("runs/tables"))
+    parser.add_argument("sets", nargs="*", help=", ".join(SETS))
+    parser.add_argument("--fit", action="store_true")
+    parser.add_argument("--named", action="store_true", help="give each thing's name, to score the reading alone")
+    parser.add_argument("--show", action="store_true")
     arguments = parser.parse_args()
-    globals()[arguments.what](arguments.data, arguments.out)
+    if arguments.fit:
+        CALIBRATION.write_text(json.dumps(fit(arguments.data), indent=1) + "\n")
+        answerer().calibration = fit(arguments.data)
+    answered = []
+    for name in arguments.sets:
+        cases = list(SETS[name](arguments.data))
+        if arguments.named:
+            cases = [replace(c, about=c.about or c.entity or "nothing listed") for c in cases if c.kind != "look"]
+        refit = name.startswith("workplaces") and not arguments.named
+        results = [(case, ask(case, fit(arguments.data, case.group) if refit else None)) for case in cases]
+        for case, answer in results if arguments.show else ():
+            if case.mark(answer) != RIGHT:
+                show(case, answer)
+        report(name, results)
+        answered += [
+            (one.confidence, case.mark(one) == RIGHT) for case, one in results if one.answer and one.calibrated
+        ]
+    if answered:
+        print(
+            f"calibration error of the {len(answered)} answers given: {calibration_error(*zip(*answered, strict=True)):.3f}"
+        )
 
 
 if __name__ == "__main__":

@@ -71,7 +71,9 @@ def main():
     held_out = [each for each in domains if crc32(each.name.encode()) % 20 == 0]
     domains = [each for each in domains if each not in held_out]
     shops = list(products(arguments.data, rng))
-    steps = [[each] for each in domains] + [shops[at : at + PRODUCTS_A_STEP] for at in range(0, len(shops), PRODUCTS_A_STEP)]
+    steps = [[each] for each in domains] + [
+        shops[at : at + PRODUCTS_A_STEP] for at in range(0, len(shops), PRODUCTS_A_STEP)
+    ]
     print(f"{sum(len(each.wordings) for each in domains):,} wordings on {len(domains)} domains; {len(shops)} products")
     trainer = Trainer(QuestionNetwork().to(device()))
     trainer.fit(steps, held_out, arguments.epochs, arguments.progress)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from hashlib import sha256
 from itertools import islice
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import numpy as np
 from PIL import Image
@@ -19,6 +19,7 @@ from kvqa.decision.commonsense import (
     reasoner_answer,
 )
 from kvqa.decision.decision import Decision
+from kvqa.decision.records import both_parts, calibration, records_answer
 from kvqa.decision.scoring import Scored, score
 from kvqa.decision.trust import SecondLook, confidences, shortlist, signals
 from kvqa.errors import InputError, KvqaError
@@ -33,39 +34,23 @@ from kvqa.models.protocols import BATCH
 from kvqa.models.vision import DEFAULT_MODEL
 from kvqa.perception.embeddings import Embedder
 from kvqa.perception.observer import LazyObserver, Observer
-from kvqa.perception.photos import Photo, PhotoSource, load_photo
+from kvqa.perception.photos import Photo, PhotoSource
 from kvqa.perception.proposals import propose, rescore
 from kvqa.perception.scenes import describe
 from kvqa.perception.visible import visibility
+from kvqa.querying.inquiry import Querier, Shown
+from kvqa.querying.parts import two_parts
+from kvqa.querying.reader import question_reader
+from kvqa.querying.vocabulary import Source as AnswerSource
 from kvqa.reasoning.checkpoint import Checkpoint
+from kvqa.recognition.recogniser import Recogniser
 from kvqa.rendering.answer import Answer
+from kvqa.request import Perceived, Request, check
 from kvqa.retrieval.concepts import ConceptBuilder
 from kvqa.text.slurs import is_slur
 
-MAX_QUESTION_LENGTH = 2000
-MAX_CHOICES = 26
 Source = str | os.PathLike[str]
 Result = TypeVar("Result")
-
-
-class Request(NamedTuple):
-    photo: PhotoSource | Photo | SceneGraph
-    """A scene graph stands in for a photo, and then no vision model is used."""
-    question: str
-    choices: Sequence[str] = ()
-    about: str | None = None
-    """The name or code of the user's thing that is meant, whatever the photo shows."""
-
-
-class Perceived(NamedTuple):
-    """A checked request, and what the vision model made of it."""
-
-    photo: Photo | None
-    question: str
-    choices: tuple[str, ...]
-    about: str
-    scene: SceneGraph = SceneGraph()
-    proposals: tuple[Proposal, ...] = ()
 
 
 class Answerer:
@@ -89,6 +74,7 @@ class Answerer:
         self._vision = LazyObserver(os.fspath(model or DEFAULT_MODEL), text_model)
         self._embedder = Embedder()
         self._proposals = proposals
+        self.calibration = calibration()
         self._configure(knowledge, reasoner)
 
     def _configure(
@@ -105,6 +91,8 @@ class Answerer:
         if not (self._checkpoint or self._proposals):
             raise InputError("with no reasoner and no proposals, nothing is left to answer")
         self._concepts: ConceptBuilder | None = None
+        self._querier = Querier(self._knowledge.catalogue, question_reader())
+        self._recogniser = Recogniser(self._knowledge.catalogue, self._embedder)
 
     def using(
         self,
@@ -125,6 +113,7 @@ class Answerer:
     def fingerprint(self) -> str:
         """Changes with the model, the weights, the knowledge and the settings."""
         weights = self._checkpoint and self._checkpoint.fingerprint()
+        weights = weights and (weights, question_reader().fingerprint, self.calibration)
         parts = self._vision.model, self._vision.text_model, weights, self._knowledge.fingerprint, self._proposals
         return sha256(repr(parts).encode()).hexdigest()[:16]
 
@@ -176,12 +165,42 @@ class Answerer:
 
     def perceive_many(self, requests: Iterable[Request]) -> Iterator[Perceived | KvqaError]:
         """The vision model's part of `ask_many`."""
-        return _in_batches(lambda batch: self._perceive([_check(*request) for request in batch]), requests)
+        return _in_batches(lambda batch: self._perceive([check(*request) for request in batch]), requests)
 
     def _answer(self, requests: Sequence[Request]) -> list[Answer]:
-        """The pipeline."""
-        checked = [_check(*request) for request in requests]
-        return [Answer(**vars(self._from_common_sense(each))) for each in self._perceive(checked)]
+        """The pipeline: the user's own knowledge first, and for what it leaves, the photo and common sense."""
+        checked = [check(*request) for request in requests]
+        own = [self._from_own_knowledge(request) for request in checked]
+        perceived = iter(self._perceive([one for one, decided in zip(checked, own, strict=True) if not decided]))
+        return [Answer(**vars(decided or self._from_common_sense(next(perceived)))) for decided in own]
+
+    def _from_own_knowledge(self, request: Perceived) -> Decision | None:
+        """None for a question about what is seen or written, or one that is left to commonsense facts."""
+        if not (self._knowledge.catalogue and self._checkpoint):
+            if request.about:
+                raise InputError(f"about {request.about}: needs a table or document that lists it, and a reasoner")
+            return None
+        if not request.choices and (halves := two_parts(question_reader().read(request.question))):
+            first, second = (self._from_records(request, half) for half in halves)
+            if first and second and (first.answer or second.answer):
+                return both_parts(request.question, first, second)
+        return self._from_records(request, request.question)
+
+    def _from_records(self, request: Perceived, part: str) -> Decision | None:
+        """`part` is the request's question, or a half of it."""
+        shown = Shown.called(self._knowledge.catalogue, request.about) if request.about else None
+        inquiry = self._querier.inquire(question_reader().read(request.question), part, shown)
+        if inquiry.is_of(AnswerSource.SEEN, AnswerSource.WRITTEN):
+            return None
+        picture, beside = request.photo or request.scene, None
+        if not shown and inquiry.compares_in_photo and len(several := self._recogniser.recognise_several(picture)) == 2:
+            shown, beside = map(Shown.recognised, several)
+        if not shown and inquiry.needs_photo:
+            shown = Shown.recognised(self._recogniser.recognise(picture, inquiry.pointer))
+        decision = records_answer(part, inquiry.findings(shown or Shown(), beside), request.choices, self.calibration)
+        if decision.answer is None and self._knowledge.commonsense and inquiry.is_of(AnswerSource.GENERAL):
+            return None
+        return decision
 
     def _perceive(self, requests: Sequence[Perceived]) -> list[Perceived]:
         """The requests with their photos' scene graphs, and the vision model's own answers."""
@@ -194,7 +213,8 @@ class Answerer:
                 perceived[place] = perceived[place]._replace(scene=scene)
         if photos and self._proposals:
             questions, choices = [requests[p].question for p in places], [requests[p].choices for p in places]
-            proposed = propose(self.observer, photos, questions, choices, bare=not self._checkpoint)
+            closely = [bool(self._checkpoint) and question_reader().read(one).is_about_writing for one in questions]
+            proposed = propose(self.observer, photos, questions, choices, closely)
             for place, found in zip(places, proposed, strict=True):
                 perceived[place] = perceived[place]._replace(proposals=found)
         return perceived
@@ -207,7 +227,7 @@ class Answerer:
         scored = self.score(question, request.scene, request.proposals, choices)
         if not (request.photo and scored.graphs.proposals):
             return reasoner_answer(scored, choices)
-        if is_for_the_eye(question, scored.graphs.proposals):
+        if is_for_the_eye(question_reader().read(question), scored.graphs.proposals):
             return proposal_answer(scored, choices)
         nodes = eligible(scored, choices) if choices else shortlist(scored)
         second = self.second_look(request.photo, scored, nodes)
@@ -231,12 +251,14 @@ class Answerer:
             self._concepts = ConceptBuilder(self._knowledge.commonsense, self._trained.prior, self.encoder)
         kept = tuple(proposal for proposal in proposals if choices or not is_slur(proposal.text))
         concepts = self._concepts.build(question, scene, choices or [proposal.text for proposal in kept])
-        return score(self._trained.reasoner, self.encoder, CoupledGraphs(question, scene, concepts, kept))
+        negated = question_reader().read(question).is_negated
+        return score(self._trained.reasoner, self.encoder, CoupledGraphs(question, scene, concepts, kept, negated))
 
     def second_look(self, photo: Photo, scored: Scored, nodes: np.ndarray) -> SecondLook:
         """Ask the image models about some nodes of a scored graph."""
         texts = [scored.graphs.concepts.nodes[node] for node in nodes]
-        rescored = rescore(self.observer, photo, scored.graphs.question, texts)
+        question = scored.graphs.question
+        rescored = rescore(self.observer, photo, question, texts, question_reader().read(question).is_about_writing)
         return SecondLook(nodes, visibility(self._embedder.siglip(photo), texts), rescored)
 
 
@@ -253,24 +275,3 @@ def _in_batches(
                 yield error
             else:
                 yield from (result for request in batch for result in _in_batches(stage, [request]))
-
-
-def _check(
-    photo: PhotoSource | Photo | SceneGraph, question: str, choices: Sequence[str], about: str | None
-) -> Perceived:
-    if not isinstance(question, str) or not question.strip():
-        raise InputError("the question is empty")
-    for what, text in (("question", question), ("name of the thing", about or "")):
-        if len(text) > MAX_QUESTION_LENGTH:
-            raise InputError(f"the {what} has {len(text):,} characters, past the limit of {MAX_QUESTION_LENGTH:,}")
-    if isinstance(choices, str) or len(choices) > MAX_CHOICES or sum(map(len, choices)) > MAX_QUESTION_LENGTH:
-        raise InputError(f"choices are a list of at most {MAX_CHOICES} texts and {MAX_QUESTION_LENGTH:,} characters")
-    question, about, *tidy = map(_tidy, (question, about or "", *choices))
-    kept = tuple(dict.fromkeys(filter(None, tidy)))
-    if isinstance(photo, SceneGraph):
-        return Perceived(None, question, kept, about, photo)
-    return Perceived(load_photo(photo), question, kept, about)
-
-
-def _tidy(text: str) -> str:
-    return " ".join(text.encode(errors="replace").decode().split())

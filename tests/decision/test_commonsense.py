@@ -2,6 +2,7 @@ import pytest
 
 from kvqa.decision.commonsense import is_for_the_eye
 from kvqa.graphs.scene import Proposal
+from kvqa.querying.reader import question_reader
 
 
 @pytest.mark.parametrize(
@@ -20,4 +21,4 @@ from kvqa.graphs.scene import Proposal
     ],
 )
 def test_the_model_decides_alone_only_when_it_gives_the_yes_no_or_count_asked_for(question, reply, expected):
-    assert is_for_the_eye(question, [Proposal(reply, 0.6)]) == expected
+    assert is_for_the_eye(question_reader().read(question), [Proposal(reply, 0.6)]) == expected

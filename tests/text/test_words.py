@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kvqa.text.words import answer_key, is_negated, lemma, spoken
+from kvqa.text.words import answer_key, denies, lemma, spoken
 
 
 @pytest.mark.parametrize(
@@ -39,6 +39,6 @@ def test_relations_are_spoken_as_words():
 
 
 def test_negation_is_found_in_contractions_but_not_inside_words():
-    assert is_negated("Which one can’t fly?")
-    assert is_negated(spoken("NotCapableOf"))
-    assert not is_negated("Is there a notebook on the knot?")
+    assert denies("can’t eat")
+    assert denies(spoken("NotCapableOf"))
+    assert not denies("has notes")

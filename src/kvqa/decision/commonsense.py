@@ -11,10 +11,8 @@ from kvqa.decision.evidence import candidates_context, explain, steps
 from kvqa.decision.scoring import Scored
 from kvqa.decision.trust import proposed
 from kvqa.graphs.scene import Proposal, SceneGraph
-from kvqa.text.words import answer_key, words
-
-_AUXILIARIES = frozenset("is are was were do does did can could has have had will would should".split())  # noqa: SIM905
-_INTERROGATIVES = frozenset({"what", "which", "who", "whose", "where", "when", "why", "how"})
+from kvqa.querying.reader import Reading
+from kvqa.text.words import answer_key
 
 
 def model_answer(question: str, proposals: Sequence[Proposal]) -> Decision:
@@ -28,13 +26,10 @@ def model_answer(question: str, proposals: Sequence[Proposal]) -> Decision:
     )
 
 
-def is_for_the_eye(question: str, proposals: Sequence[Proposal]) -> bool:
+def is_for_the_eye(reading: Reading, proposals: Sequence[Proposal]) -> bool:
     """Whether yes, no or a count was asked for, and given. A graph of concepts has nothing to add to those."""
-    asked, first = words(question), answer_key(proposals[0].text)
-    if first not in {"yes", "no"}:
-        return first.isdigit() and not {"many", "count", "number"}.isdisjoint(asked)
-    inverted = not _AUXILIARIES.isdisjoint(asked[:1]) and asked[1:2] != ["you"]
-    return "or" not in asked and (inverted or _INTERROGATIVES.isdisjoint(asked))
+    first = answer_key(proposals[0].text)
+    return reading.is_test if first in {"yes", "no"} else reading.is_count and first.isdigit()
 
 
 def eligible(scored: Scored, choices: Sequence[str]) -> np.ndarray:

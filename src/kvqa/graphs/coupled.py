@@ -53,3 +53,5 @@ class CoupledGraphs:
     concepts: ConceptGraph
     proposals: tuple[Proposal, ...] = ()
     """Each is a node of `concepts`, the one with the same `answer_key`."""
+    negated: bool = False
+    """Whether the question asks for what is not so."""

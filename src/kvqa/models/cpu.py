@@ -57,9 +57,8 @@ class Layers:
     """Transformer layers over a checkpoint's weights, which are named as in its safetensors file."""
 
     def __init__(self, folder: Path, quantise: bool) -> None:
-        self._files = {
-            name: file for file in folder.glob("model*.safetensors") for name in safe_open(file, "pt").keys()
-        }  # noqa: SIM118
+        files = folder.glob("model*.safetensors")
+        self._files = {name: file for file in files for name in safe_open(file, "pt").offset_keys()}
         self._quantise = quantise
 
     def __contains__(self, name: str) -> bool:

@@ -8,21 +8,10 @@ from kvqa.graphs.scene import Proposal
 from kvqa.models.protocols import Prompt, Reply
 from kvqa.perception.observer import Observer
 from kvqa.perception.photos import Photo
-from kvqa.text.words import answer_key, lemma, words
+from kvqa.text.words import answer_key
 
 # What a reply counts for when the back end gives no probability.
 _UNTOLD = 0.5
-_OF_WRITING = frozenset(
-    """
-    advertise airline brand company destination label language letter logo number print read say sign spell sponsor
-    store team text title word write written
-    """.split()  # noqa: SIM905
-)
-
-
-def is_about_writing(question: str) -> bool:
-    """Such a question is worth a closer look, which takes longer than all the rest of a new photo."""
-    return any(lemma(word) in _OF_WRITING for word in words(question))
 
 
 def question_prompt(question: str, choices: Sequence[str] = (), can_score: bool = True) -> Prompt:
@@ -39,28 +28,30 @@ def propose(
     photos: Sequence[Photo],
     questions: Sequence[str],
     choices: Sequence[Sequence[str]],
-    bare: bool = False,
+    closely: Sequence[bool],
 ) -> list[tuple[Proposal, ...]]:
     """Each question's proposals. The first is the model's greedy answer, or its pick among the choices.
 
-    With `bare`, no question gets a closer look.
+    `closely` says which photos are seen in five tiles, which takes longer than all the rest of a new photo.
     """
     prompts = [[question_prompt(*asked, observer.model.can_score)] for asked in zip(questions, choices, strict=True)]
     replies: dict[int, list[list[Reply]]] = {}
-    for closely in (False, True):
-        group = [at for at, question in enumerate(questions) if (is_about_writing(question) and not bare) == closely]
-        found = observer.reply([photos[at] for at in group], [prompts[at] for at in group], closely)
+    for close in (False, True):
+        group = [at for at, own in enumerate(closely) if own == close]
+        found = observer.reply([photos[at] for at in group], [prompts[at] for at in group], close)
         replies.update(zip(group, found, strict=True))
     return [_picks(replies[at][0], own) if own else merge(replies[at][0]) for at, own in enumerate(choices)]
 
 
-def rescore(observer: Observer, photo: Photo, question: str, candidates: Sequence[str]) -> list[float] | None:
+def rescore(
+    observer: Observer, photo: Photo, question: str, candidates: Sequence[str], closely: bool = False
+) -> list[float] | None:
     """Each candidate's log-probability as the end of a sentence, which errs differently from a brief answer."""
     if not observer.model.can_score:
         return None
     start = "Based on the image and common sense, the most likely answer is"
     prompt = Prompt(question, start=start, options=tuple(f"{candidate}." for candidate in candidates))
-    ((replies,),) = observer.reply([photo], [[prompt]], is_about_writing(question))
+    ((replies,),) = observer.reply([photo], [[prompt]], closely)
     return [reply.log_probability or 0.0 for reply in replies]
 
 

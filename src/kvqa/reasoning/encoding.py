@@ -12,7 +12,7 @@ import numpy as np
 from kvqa.graphs.coupled import CoupledGraphs, Feature
 from kvqa.models.encoders import TextEncoder
 from kvqa.retrieval.relevance import salience
-from kvqa.text.words import STOP_WORDS, answer_key, is_negated, spoken, words
+from kvqa.text.words import STOP_WORDS, answer_key, denies, spoken, words
 
 
 class NodeFeature(IntEnum):
@@ -129,7 +129,7 @@ class _GraphEncoder:
         self._encoder, self._lemmas = encoder, {answer_key(word) for word in content}
         self._asked = encoder([graphs.question, *content]).astype(np.float32)
         self._seen = encoder(graphs.scene.entities).astype(np.float32)
-        self._negated = is_negated(graphs.question)
+        self._negated = graphs.negated
 
     def __call__(
         self,
@@ -145,18 +145,18 @@ class _GraphEncoder:
         relation = np.array([numbers.setdefault(name, len(numbers)) for name in relations], np.int64)
         names = [spoken(name) for name in numbers]
         likeness, fit = self._likeness(nodes), self._likeness(names)[relation]
-        denies = np.array([is_negated(name) for name in names], bool)[relation]
+        denying = np.array([denies(name) for name in names], bool)[relation]
 
         edges = np.zeros((len(relation), EDGE_FEATURES), np.float16)
         edges[:, _RELATION], edges[:, _MARGIN] = fit, _STRETCH * (fit - fit.max(0, initial=0))
         edges[:, _HEAD], edges[:, _TAIL] = likeness[heads], likeness[tails]
-        edges[:, EdgeFeature.DENIES] = denies
-        edges[:, EdgeFeature.AGREES] = np.where(denies == self._negated, 1, -1)
+        edges[:, EdgeFeature.DENIES] = denying
+        edges[:, EdgeFeature.AGREES] = np.where(denying == self._negated, 1, -1)
         edges[:, EdgeFeature.LOG_WEIGHT] = np.log1p(weights)
 
         features = np.pad(given, [(0, 0), (0, len(NodeFeature))])
         features[:, _LIKENESS] = likeness
-        best = np.where(denies, NodeFeature.BEST_DENIED, NodeFeature.BEST_AFFIRMED)
+        best = np.where(denying, NodeFeature.BEST_DENIED, NodeFeature.BEST_AFFIRMED)
         for near, far in ((heads, tails), (tails, heads)):
             np.maximum.at(features, (near, best), likeness[far].mean(1))
         features[:, NodeFeature.LIKE_SCENE] = (self._encoder(nodes).astype(np.float32) @ self._seen.T).max(1, initial=0)

@@ -10,11 +10,11 @@ from fastapi.security import HTTPBearer
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from kvqa.answerer import MAX_QUESTION_LENGTH
 from kvqa.errors import InputError
 from kvqa.perception.photos import load_photo
 from kvqa.rendering.answer import Answer
 from kvqa.rendering.drawing import render_answer
+from kvqa.request import MAX_QUESTION_LENGTH
 from kvqa.server.guards import Json
 from kvqa.server.offers import Offers
 from kvqa.server.uploads import MAX_TABLE_BYTES, TABLE_TYPES, UploadedTable, file_name

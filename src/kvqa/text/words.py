@@ -7,7 +7,6 @@ from functools import cache, lru_cache
 from kvqa.home import DATA
 
 ARTICLES = frozenset({"a", "an", "the"})
-NEGATIONS = frozenset({"not", "no", "never", "cannot", "without", "except", "lack", "lacks", "unable", "neither"})
 STOP_WORDS = ARTICLES | frozenset(
     """
     about all also am and any are as at be been being but by can could did do does for from had has have he her here
@@ -57,8 +56,11 @@ def content_words(text: str) -> list[str]:
     return [word for word in words(text) if word not in STOP_WORDS]
 
 
-def is_negated(text: str) -> bool:
-    return any(word in NEGATIONS or word.endswith("n't") for word in words(text))
+def denies(relation: str) -> bool:
+    """Whether a relation's spoken name makes its facts denials, as `not capable of` does."""
+    return any(
+        word in ("not", "no", "never", "cannot", "without", "lacks") or word.endswith("n't") for word in words(relation)
+    )
 
 
 @lru_cache(200_000)

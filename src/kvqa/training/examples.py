@@ -9,6 +9,7 @@ from kvqa.graphs.coupled import ConceptGraph, CoupledGraphs
 from kvqa.graphs.scene import SceneGraph
 from kvqa.knowledge.graph import Graph
 from kvqa.models.encoders import TextEncoder
+from kvqa.querying.reader import question_reader
 from kvqa.reasoning.encoding import Encoded, encode
 from kvqa.retrieval.concepts import ConceptBuilder
 from kvqa.retrieval.prior import AnswerPrior
@@ -34,7 +35,8 @@ def build_example(
     builder: ConceptBuilder, encoder: TextEncoder, question: str, scene: SceneGraph, answers: Mapping[str, float]
 ) -> Example:
     concepts = builder.build(question, scene)
-    return Example(encode(CoupledGraphs(question, scene, concepts), encoder), node_scores(concepts, answers))
+    graphs = CoupledGraphs(question, scene, concepts, negated=question_reader().read(question).is_negated)
+    return Example(encode(graphs, encoder), node_scores(concepts, answers))
 
 
 def generated_example(question: GeneratedQuestion, prior: AnswerPrior, encoder: TextEncoder) -> Example:

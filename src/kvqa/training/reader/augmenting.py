@@ -11,7 +11,12 @@ from kvqa.training.reader.wordings import Domain, Wording
 _FREE = re.compile(r"(?:is )?(.+?)[ -]free\??|no (.+)")
 _CONTAINS = re.compile(r"(?:contains|has) (.+?)\??")
 _OPPOSITE = {Comparator.YES: Comparator.NO, Comparator.NO: Comparator.YES}
-_PAIRS = ("What are its {} and {}?", "{} and {} please", "How much {} and {} does it have?", "Tell me the {} and the {}")
+_PAIRS = (
+    "What are its {} and {}?",
+    "{} and {} please",
+    "How much {} and {} does it have?",
+    "Tell me the {} and the {}",
+)
 
 
 def turned_round(domain: Domain, rng: random.Random) -> Domain:

@@ -1,0 +1,173 @@
+"""One question put to a catalogue: its readings for each table, and what each gives for each thing."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from typing import NamedTuple
+
+from kvqa.knowledge.records import Catalogue, Table
+from kvqa.querying.naming import Named, as_things, find_named
+from kvqa.querying.paths import find_paths
+from kvqa.querying.planning import Candidate, plan
+from kvqa.querying.query import Outcome, Query, Thing
+from kvqa.querying.reader import QuestionReader, Reading
+from kvqa.querying.running import run
+from kvqa.querying.vocabulary import Operation, Source, Tag
+from kvqa.recognition.subject import Subject
+
+# Readings that need the photo, but are together less probable than this, are not worth recognising it for.
+_NEGLIGIBLE = 0.05
+# Of many namesakes, this many are tried. The rest count as things with other answers.
+_MOST_THINGS = 30
+
+
+class Finding(NamedTuple):
+    """What one reading of the question gives for one thing, and the probability of both."""
+
+    probability: float
+    query: Query | None
+    """None if no column holds the answer."""
+    thing: Thing | None
+    outcome: Outcome
+
+
+class Shown(NamedTuple):
+    """What stands for "this": some things, or else one that is not listed."""
+
+    things: tuple[Thing, ...] = ()
+    why_not: str = "The photo shows none of the listed things."
+
+    @classmethod
+    def recognised(cls, subject: Subject) -> "Shown":
+        things = []
+        for record, probability, evidence in subject.sightings:
+            entries = (
+                record.table.columns[record.table.name_column].rows_with(record.name) if record.table.is_log else ()
+            )
+            things.append(Thing(record, probability, evidence, tuple(map(int, entries))))
+        return cls(
+            tuple(things), f"This is none of the listed things: {subject.reason}." if subject.reason else cls().why_not
+        )
+
+    @classmethod
+    def called(cls, catalogue: Catalogue, name: str) -> "Shown":
+        return cls(as_things(catalogue.named(name)), _not_listed(name))
+
+
+def _not_listed(name: str) -> str:
+    return f"The tables do not list {name}."
+
+
+class Querier:
+    """Reads questions against one catalogue."""
+
+    def __init__(self, catalogue: Catalogue, reader: QuestionReader) -> None:
+        self._catalogue, self._reader = catalogue, reader
+        self._paths = cache(lambda table: find_paths(catalogue, table))
+
+    def inquire(self, whole: Reading, part: str, given: Shown | None = None) -> "Inquiry":
+        """`part` is the question or a half of it. `given` is the thing that the user says is meant."""
+        reading = self._reader.read(part)
+        # In "the price and weight of the Fern Lamp", both halves are about the lamp.
+        named = find_named(self._catalogue, reading) or [
+            each._replace(span=each.span._replace(start=0, end=0)) for each in find_named(self._catalogue, whole)
+        ]
+        known = [thing.record.table for each in (*named, *filter(None, [given])) for thing in each.things]
+        plans = {}
+        for table in dict.fromkeys([*known, *self._catalogue.thing_tables]):
+            paths = self._paths(table)
+            plans[table] = plan(reading, self._reader.match(reading, [path.heading for path in paths]), paths, named)
+        return Inquiry(reading, named, plans)
+
+
+class Inquiry:
+    def __init__(self, reading: Reading, named: Sequence[Named], plans: dict[Table, list[Candidate]]) -> None:
+        self.reading, self._named, self._plans = reading, named, plans
+        # The table that the question suits best answers for whatever is not about a known thing.
+        self._main = max(plans, key=lambda table: sum(one.probability for one in plans[table] if _applies(one, table)))
+        self._likely = plans[self._main]
+
+    @property
+    def no_column(self) -> float:
+        """The probability that no column holds the answer."""
+        return sum(one.probability for one in self._likely if not one.query)
+
+    def is_of(self, *sources: Source) -> bool:
+        """Whether the answer is more likely than not to be found in these places, and in no column."""
+        return self.no_column * sum(self.reading.source[source] for source in sources) > 0.5
+
+    @property
+    def pointer(self) -> str:
+        """The words that say which thing in the photo is meant."""
+        return " ".join(span.text for span in self.reading.spans(Tag.POINTER))
+
+    @property
+    def needs_photo(self) -> bool:
+        """Whether the question is about the pictured thing, or names several that the photo may choose among."""
+        open_ = (one for one in self._likely if not (one.query and one.query.of_all))
+        return sum(one.probability for one in open_ if not one.subject or len(one.subject.things) > 1) > _NEGLIGIBLE
+
+    @property
+    def compares_in_photo(self) -> bool:
+        return sum(one.probability for one in self._likely if _lacks_other(one.query) and not one.subject) > 0.5
+
+    def findings(self, shown: Shown, beside: Shown | None = None) -> list[Finding]:
+        """Their probabilities add up to at most 1. `beside` is a second thing in the photo."""
+        found = [
+            finding
+            for table, candidates in self._plans.items()
+            for candidate in candidates
+            for finding in self._run(_with_other(candidate, beside), table, shown)
+        ]
+        total = max(sum(finding.probability for finding in found), 1.0)
+        scaled = (finding._replace(probability=finding.probability / total) for finding in found)
+        return sorted(scaled, key=lambda finding: -finding.probability)
+
+    def _run(self, candidate: Candidate, table: Table, shown: Shown) -> Iterator[Finding]:
+        query, probability, named = candidate
+        if query and query.of_all:
+            if table is self._main:
+                yield Finding(probability, query, None, run(query, None))
+            return
+        if named:
+            shown = Shown(_narrowed(named.things, shown.things), _not_listed(named.span.text))
+        for thing in shown.things[:_MOST_THINGS]:
+            if thing.record.table is table:
+                absent = Outcome(None, reason=f"No column of the tables says this about {thing.record.name}.")
+                yield Finding(probability * thing.probability, query, thing, run(query, thing) if query else absent)
+        unlisted = 1 - sum(thing.probability for thing in shown.things)
+        if table is self._main and unlisted > 0:
+            yield Finding(probability * unlisted, query, None, Outcome(None, reason=shown.why_not))
+
+
+def _applies(candidate: Candidate, table: Table) -> bool:
+    named = candidate.subject.things if candidate.subject else ()
+    return bool(candidate.query) and (not named or any(thing.record.table is table for thing in named))
+
+
+def _lacks_other(query: Query | None) -> bool:
+    return bool(query and query.operation in (Operation.MORE, Operation.LESS) and not query.other)
+
+
+def _with_other(candidate: Candidate, beside: Shown | None) -> Candidate:
+    query = candidate.query
+    if not (query and _lacks_other(query) and beside and beside.things):
+        return candidate
+    other = beside.things[0]
+    known = (other,) if other.record.table is query.target.base else ()
+    return Candidate(replace(query, other=known), candidate.probability * other.probability, candidate.subject)
+
+
+def _narrowed(namesakes: tuple[Thing, ...], pictured: Sequence[Thing]) -> tuple[Thing, ...]:
+    """The namesakes, each as much likelier as the photo says."""
+    seen = {thing.record: thing for thing in pictured}
+    if len(namesakes) < 2:
+        return namesakes
+    rest = 1 - sum(seen[thing.record].probability for thing in namesakes if thing.record in seen)
+    weighed = [
+        thing._replace(probability=own.probability + rest * thing.probability, known_by=own.known_by)
+        if (own := seen.get(thing.record))
+        else thing._replace(probability=rest * thing.probability)
+        for thing in namesakes
+    ]
+    return tuple(sorted(weighed, key=lambda thing: -thing.probability))

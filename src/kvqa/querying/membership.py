@@ -1,0 +1,95 @@
+"""Whether a cell is, or lists, a value. A word that is absent does not always mean a thing that is absent."""
+
+import re
+from functools import lru_cache
+
+import numpy as np
+import pyarrow.compute as pc
+
+from kvqa.knowledge.records import Column, ColumnType
+from kvqa.knowledge.records.column import sample
+from kvqa.models.encoders import text_encoder
+from kvqa.querying.ingredients import allergens_in, diets_in, holds, is_allergenic, is_hedged
+from kvqa.text.names import code_key, phrase_key
+from kvqa.text.words import STOP_WORDS, classes, lemma, words
+
+# From this cosine up, two texts may name the same thing or its kind: jump leads and jumper cables, Italy and Europe.
+_MAY_BE_ALIKE = 0.5
+# Enough cells to tell what kind of values a column holds.
+_SAMPLE = 200
+# A list of which this share are allergens or their sources is a list of food.
+_FOOD_SHARE = 0.1
+# A comma, but not the one in "7,5%".
+_BETWEEN_ITEMS = re.compile(r"[;()]|,(?!\d)|\.\s| and ")
+# In prose, the stretch between two commas is longer than an item of a list.
+_MOST_WORDS_IN_AN_ITEM = 5
+
+
+def _key(text: str) -> list[str]:
+    return [lemma(word) for word in phrase_key(text).split() if word not in STOP_WORDS] or phrase_key(text).split()
+
+
+def _items(text: str) -> list[str]:
+    return [item.strip() for item in _BETWEEN_ITEMS.split(text) if item.strip()]
+
+
+def _says(item: str, value: str) -> bool:
+    """Whether the item has all of the value's words: `brake pads replaced` has `brakes`."""
+    return set(_key(value)) <= set(_key(item)) or code_key(item) == code_key(value)
+
+
+def texts_with(column: Column, value: str) -> np.ndarray:
+    """Indices into `column.texts`: the cells that are or list the value, or if there are none, that have its words."""
+    longest = max(_key(value), key=len, default=value)
+    near = pc.indices_nonzero(pc.match_substring(column.texts, longest[: max(3, len(longest) - 2)], ignore_case=True))
+    found = dict(zip(near.to_pylist(), column.texts.take(near).to_pylist(), strict=True))
+    exact = [at for at, text in found.items() if _key(value) in map(_key, [text, *_items(text)])]
+    partly = (at for at, text in found.items() if any(_says(one, value) and not is_hedged(one) for one in _items(text)))
+    return np.array(exact if exact and column.type != ColumnType.LIST else sorted({*exact, *partly}), np.int64)
+
+
+@lru_cache(256)
+def _food(column: Column) -> tuple[bool, bool]:
+    """Whether a column lists food, and whether it declares allergens, so that what it leaves out is absent."""
+    items = [item for text in sample(column.texts, _SAMPLE) for item in _items(text)]
+    declares = "allerg" in column.header.lower()
+    return declares or sum(map(is_allergenic, items)) > _FOOD_SHARE * len(items), declares
+
+
+def declares_allergens(column: Column) -> bool:
+    return column.type != ColumnType.FLAG and _food(column)[1]
+
+
+def has(column: Column, cell: str, value: str) -> bool | None:
+    """Whether one cell of the column is or lists the value. None where the cell does not settle it."""
+    items = _items(cell)
+    if _key(cell) == _key(value):
+        return True
+    is_prose = (
+        column.type == ColumnType.LONG_TEXT and np.mean([len(words(one)) for one in items]) > _MOST_WORDS_IN_AN_ITEM
+    )
+    if is_prose:
+        return None
+    is_food, declares = _food(column)
+    allergens = allergens_in(value)
+    if (
+        len(allergens) == 1
+        and len(_key(value)) == 1
+        and (is_food or column.type in (ColumnType.LIST, ColumnType.LONG_TEXT))
+    ):
+        found = [holds(item, *allergens) for item in items]
+        return True if any(found) else False if declares and None not in found else None
+    if naming := [item for item in items if _says(item, value)]:
+        return True if is_hedged(value) or not all(map(is_hedged, naming)) else None
+    is_list = column.type in (ColumnType.LIST, ColumnType.LONG_TEXT)
+    if allergens or diets_in(value) or (is_food and is_list) or any(_says(value, item) for item in items):
+        return None
+    if column.type == ColumnType.ID and any(map(str.isdigit, value)):
+        return False
+    if len(texts_with(column, value)):
+        return False  # The table has this word for it, and does not use it here.
+    # "EN" may well mean "endangered", and a single value seldom rules out a common word: steel is strong.
+    if not is_list and (len(cell) <= 3 or all(classes(lemma(word)) for word in words(value)) and value.islower()):
+        return None
+    asked, *listed = text_encoder()([value, *items]).astype(np.float32)
+    return None if max(np.array(listed) @ asked) >= _MAY_BE_ALIKE else False

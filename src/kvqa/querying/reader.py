@@ -1,0 +1,146 @@
+"""Reading a question with the trained network: what it asks, and which column it asks for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cache, cached_property, lru_cache
+from itertools import groupby
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from cachetools import LRUCache
+from safetensors.torch import load_file
+from torch import Tensor
+
+from kvqa.home import DATA, file_digest
+from kvqa.models.cache import WorkCache
+from kvqa.models.devices import device
+from kvqa.querying.network import QuestionNetwork, Questions
+from kvqa.querying.vocabulary import Heading, Operation, Source, Tag
+from kvqa.text.names import find_words
+
+WEIGHTS = DATA / "reader.safetensors"
+# A heading's states take about 30 kB.
+_HEADINGS_KEPT = 3000
+_HEADINGS_A_CALL = 64
+# Several stages ask about one question, a batch of questions apart.
+_QUESTIONS_KEPT = 64
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What a question says by itself. All numbers are probabilities."""
+
+    question: str
+    source: np.ndarray
+    """By `Source`."""
+    operation: np.ndarray
+    """By `Operation`."""
+    of_all: float
+    """That it is about all the things, and not one."""
+    negated: float
+    """That it asks for what is not so."""
+    two_parts: float
+    tags: np.ndarray
+    """[characters, len(Tag)]."""
+    encoded: Questions = field(repr=False)
+
+    @property
+    def is_negated(self) -> bool:
+        return self.negated > 0.5
+
+    @property
+    def is_about_writing(self) -> bool:
+        return bool(self.source[Source.WRITTEN] > 0.5)
+
+    @property
+    def is_test(self) -> bool:
+        return bool(self.operation[Operation.TEST] > 0.5)
+
+    @property
+    def is_count(self) -> bool:
+        return bool(self.operation[Operation.COUNT] > 0.5)
+
+    def tagged(self, start: int, end: int) -> np.ndarray:
+        """By `Tag`, the mean over some characters."""
+        return self.tags[[at for at in range(start, end) if not self.question[at].isspace()]].mean(0)
+
+    def spans(self, tag: Tag) -> list[Span]:
+        """The runs of whole words for which that tag is the likeliest."""
+        runs = groupby(find_words(self.question), lambda word: self.tagged(word.start, word.end).argmax())
+        found = [list(run) for own, run in runs if own == tag]
+        return [Span(run[0].start, run[-1].end, self.question[run[0].start : run[-1].end]) for run in found]
+
+
+class Scores(NamedTuple):
+    """The fields of `network.Matches` for one question, as probabilities."""
+
+    target: np.ndarray
+    operation: np.ndarray
+    filter: np.ndarray
+    comparator: np.ndarray
+
+
+class QuestionReader:
+    def __init__(self, weights: Path) -> None:
+        self._weights = weights
+        self.read = lru_cache(_QUESTIONS_KEPT)(self._read)
+        self._headings: LRUCache[Heading, Tensor] = LRUCache(_HEADINGS_KEPT)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return file_digest(self._weights)
+
+    @cached_property
+    def _network(self) -> QuestionNetwork:
+        network = QuestionNetwork()
+        network.load_state_dict(load_file(self._weights))
+        return network.to(device()).eval().requires_grad_(False)
+
+    def _encode(self, texts: Sequence[Sequence[int]]) -> list[Tensor]:
+        """Each text's states, which are kept on disk: a wide table's headings take seconds."""
+        stored, keys = WorkCache("reader"), [(self.fingerprint, tuple(ids)) for ids in texts]
+        found = {key: stored.get_array(key) for key in keys}
+        missing = [key for key, states in found.items() if states is None]
+        for first in range(0, len(missing), _HEADINGS_A_CALL):
+            part = missing[first : first + _HEADINGS_A_CALL]
+            encoder = self._network.encoder
+            for key, states in zip(part, encoder(encoder.frozen([ids for _, ids in part])), strict=True):
+                found[key] = fresh = states.half().cpu().numpy()
+                stored.put_array(key, fresh)
+        return [torch.tensor(found[key], dtype=torch.float32, device=device()) for key in keys]
+
+    def _read(self, question: str) -> Reading:
+        tokens = self._network.question_tokens(question)
+        encoded = self._network.read(self._encode([tokens.ids]))
+        tags = np.tile(np.eye(len(Tag))[Tag.OTHER], (len(question), 1))
+        for (start, end), own in zip(tokens.offsets, _probabilities(encoded.tags), strict=True):
+            tags[start:end] = own
+        source, operation = _probabilities(encoded.source), _probabilities(encoded.operation)
+        of_all, negated, two_parts = torch.cat([encoded.of_all, encoded.negated, encoded.two_parts]).sigmoid().tolist()
+        return Reading(question, source, operation, of_all, negated, two_parts, tags, encoded)
+
+    def match(self, reading: Reading, headings: Sequence[Heading]) -> Scores:
+        known = {heading: self._headings[heading] for heading in headings if heading in self._headings}
+        missing = [heading for heading in headings if heading not in known]
+        known.update(zip(missing, self._encode(list(map(self._network.heading_tokens, missing))), strict=True))
+        self._headings.update(known)
+        matches = self._network.match(reading.encoded, headings, [known[heading] for heading in headings])
+        return Scores(*map(_probabilities, matches))
+
+
+def _probabilities(logits: Tensor) -> np.ndarray:
+    return logits[0].softmax(-1).cpu().numpy().astype(np.float64)
+
+
+@cache
+def question_reader() -> QuestionReader:
+    """The one reader. Its model is loaded at the first question."""
+    return QuestionReader(WEIGHTS)

@@ -1,0 +1,53 @@
+"""A question about a photo, and its checks."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from kvqa.errors import InputError
+from kvqa.graphs.scene import Proposal, SceneGraph
+from kvqa.perception.photos import Photo, PhotoSource, load_photo
+
+MAX_QUESTION_LENGTH = 2000
+MAX_CHOICES = 26
+
+
+class Request(NamedTuple):
+    photo: PhotoSource | Photo | SceneGraph
+    """A scene graph stands in for a photo, and then no vision model is used."""
+    question: str
+    choices: Sequence[str] = ()
+    about: str | None = None
+    """The name or code of the user's thing that is meant, whatever the photo shows."""
+
+
+class Perceived(NamedTuple):
+    """A checked request, and what the vision model made of it."""
+
+    photo: Photo | None
+    question: str
+    choices: tuple[str, ...]
+    about: str
+    scene: SceneGraph = SceneGraph()
+    proposals: tuple[Proposal, ...] = ()
+
+
+def check(
+    photo: PhotoSource | Photo | SceneGraph, question: str, choices: Sequence[str], about: str | None
+) -> Perceived:
+    """The fields of a `Request`, tidied and with the photo read."""
+    if not isinstance(question, str) or not question.strip():
+        raise InputError("the question is empty")
+    for what, text in (("question", question), ("name of the thing", about or "")):
+        if len(text) > MAX_QUESTION_LENGTH:
+            raise InputError(f"the {what} has {len(text):,} characters, past the limit of {MAX_QUESTION_LENGTH:,}")
+    if isinstance(choices, str) or len(choices) > MAX_CHOICES or sum(map(len, choices)) > MAX_QUESTION_LENGTH:
+        raise InputError(f"choices are a list of at most {MAX_CHOICES} texts and {MAX_QUESTION_LENGTH:,} characters")
+    question, about, *tidy = map(_tidy, (question, about or "", *choices))
+    kept = tuple(dict.fromkeys(filter(None, tidy)))
+    if isinstance(photo, SceneGraph):
+        return Perceived(None, question, kept, about, photo)
+    return Perceived(load_photo(photo), question, kept, about)
+
+
+def _tidy(text: str) -> str:
+    return " ".join(text.encode(errors="replace").decode().split())
