@@ -22,12 +22,12 @@ from kvqa.home import DATA
 from kvqa.models.devices import device
 from kvqa.querying.network import QuestionNetwork
 from kvqa.querying.vocabulary import Heading
-from kvqa.training.reader.augmenting import with_two_parts
+from kvqa.training.reader.augmenting import turned_round, with_two_parts
 from kvqa.training.reader.fitting import Trainer
 from kvqa.training.reader.wordings import Domain, Wording, content_of, read_domains
 
 WORDINGS = Path(__file__).parent / "wordings"
-EPOCHS = 4
+EPOCHS = 5
 # Products with few questions each share a step, and each brings only some of its columns.
 PRODUCTS_A_STEP = 4
 OTHER_COLUMNS = 5
@@ -52,31 +52,41 @@ def products(data, rng):
         yield Domain("product", headings, {}, [Wording(each["question"], tuple(each["columns"])) for each in questions])
 
 
+def written(folder, style):
+    """The domains of one style: those to learn from, and those held out."""
+    found = [domain for path in sorted((folder / style).glob("*.txt")) for domain in read_domains(path)]
+    domains = [
+        with_two_parts(turned_round(each, random.Random(each.name)), random.Random(each.name))
+        for each in found
+        if each.headings
+    ]
+    # Questions that are not about tables are asked beside some, whose columns they must all pass over.
+    loose = [wording for each in found if not each.headings for wording in each.wordings]
+    domains = [replace(each, wordings=each.wordings + loose[at :: len(domains)]) for at, each in enumerate(domains)]
+    held_out = [each for each in domains if crc32(each.name.encode()) % 20 == 0]
+    return [each for each in domains if each not in held_out], held_out
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("--wordings", type=Path, default=WORDINGS)
-    parser.add_argument("--epochs", type=int, default=EPOCHS)
     parser.add_argument("--progress", type=Path, default=Path("runs/reader.pt"), help="a stopped run goes on from here")
     parser.add_argument("--out", type=Path, default=DATA / "reader.safetensors")
     arguments = parser.parse_args()
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
     rng = random.Random(torch.manual_seed(0).initial_seed())
-    written = [domain for path in sorted(arguments.wordings.glob("*.txt")) for domain in read_domains(path)]
-    domains = [with_two_parts(each, random.Random(each.name)) for each in written if each.headings]
-    # Questions that are not about tables are asked beside some, whose columns they must all pass over.
-    loose = [wording for each in written if not each.headings for wording in each.wordings]
-    rng.shuffle(loose)
-    domains = [replace(each, wordings=each.wordings + loose[at :: len(domains)]) for at, each in enumerate(domains)]
-    held_out = [each for each in domains if crc32(each.name.encode()) % 20 == 0]
-    domains = [each for each in domains if each not in held_out]
     shops = list(products(arguments.data, rng))
-    steps = [[each] for each in domains] + [
-        shops[at : at + PRODUCTS_A_STEP] for at in range(0, len(shops), PRODUCTS_A_STEP)
-    ]
-    print(f"{sum(len(each.wordings) for each in domains):,} wordings on {len(domains)} domains; {len(shops)} products")
+    shoppers = [shops[at : at + PRODUCTS_A_STEP] for at in range(0, len(shops), PRODUCTS_A_STEP)]
+    oblique, held_out = written(arguments.wordings, "oblique")
+
+    def batches_of(epoch):
+        """The first epoch takes the oblique wordings. Each later one takes the plain ones, and a part of those."""
+        later = written(arguments.wordings, "plain")[0] + oblique[epoch - 1 :: EPOCHS - 1] if epoch else oblique
+        return [[domain] for domain in later] + shoppers[epoch % 2 :: 2]
+
     trainer = Trainer(QuestionNetwork().to(device()))
-    trainer.fit(steps, held_out, arguments.epochs, arguments.progress)
+    trainer.fit(batches_of, held_out, EPOCHS, arguments.progress)
     save_file({name: weight.half().cpu() for name, weight in trainer.network.state_dict().items()}, arguments.out)
     arguments.out.chmod(0o644)
 

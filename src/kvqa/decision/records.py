@@ -115,7 +115,7 @@ def _refusal(findings: Sequence[Finding]) -> tuple[Finding, str]:
     others = [finding for finding in findings if finding.outcome.answer != lead.outcome.answer]
     by_thing = [finding for finding in others if finding.query == lead.query]
     misread = [finding for finding in others if finding.thing == lead.thing]
-    if lead.thing and sum(one.probability for one in by_thing) >= sum(one.probability for one in misread):
+    if lead.thing and by_thing and 1 - lead.thing.probability >= sum(one.probability for one in misread):
         things = _things([lead, *by_thing])
         things = [thing for thing in things if thing.probability >= _WORTH_NAMING * things[0].probability]
         if len(things) > 1:

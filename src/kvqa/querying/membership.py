@@ -1,7 +1,6 @@
 """Whether a cell is, or lists, a value. A word that is absent does not always mean a thing that is absent."""
 
 import re
-from functools import lru_cache
 
 import numpy as np
 import pyarrow.compute as pc
@@ -48,41 +47,39 @@ def texts_with(column: Column, value: str) -> np.ndarray:
     return np.array(exact if exact and column.type != ColumnType.LIST else sorted({*exact, *partly}), np.int64)
 
 
-@lru_cache(256)
-def _food(column: Column) -> tuple[bool, bool]:
-    """Whether a column lists food, and whether it declares allergens, so that what it leaves out is absent."""
-    items = [item for text in sample(column.texts, _SAMPLE) for item in _items(text)]
-    declares = "allerg" in column.header.lower()
-    return declares or sum(map(is_allergenic, items)) > _FOOD_SHARE * len(items), declares
-
-
 def declares_allergens(column: Column) -> bool:
-    return column.type != ColumnType.FLAG and _food(column)[1]
+    """Whether the column lists a thing's allergens in full, so that one which it leaves out is absent."""
+    is_list = column.type in (ColumnType.LIST, ColumnType.TEXT)
+    return is_list and "allergen" in column.header.lower() and not is_hedged(column.header)
+
+
+def _lists_food(column: Column) -> bool:
+    items = [item for text in sample(column.texts, _SAMPLE) for item in _items(text)]
+    return sum(map(is_allergenic, items)) > _FOOD_SHARE * len(items)
 
 
 def has(column: Column, cell: str, value: str) -> bool | None:
     """Whether one cell of the column is or lists the value. None where the cell does not settle it."""
     items = _items(cell)
-    if _key(cell) == _key(value):
+    if _key(cell) == _key(value) and not allergens_in(value):
         return True
     is_prose = (
         column.type == ColumnType.LONG_TEXT and np.mean([len(words(one)) for one in items]) > _MOST_WORDS_IN_AN_ITEM
     )
     if is_prose:
         return None
-    is_food, declares = _food(column)
+    is_list = column.type in (ColumnType.LIST, ColumnType.LONG_TEXT) or len(items) > 1
     allergens = allergens_in(value)
-    if (
-        len(allergens) == 1
-        and len(_key(value)) == 1
-        and (is_food or column.type in (ColumnType.LIST, ColumnType.LONG_TEXT))
-    ):
+    if len(allergens) == 1 and len(_key(value)) == 1:
         found = [holds(item, *allergens) for item in items]
-        return True if any(found) else False if declares and None not in found else None
+        if any(found):
+            return None if is_hedged(column.header) else True  # "Free from" and "May contain" list what is not there.
+        # "See the pack" is no declaration.
+        is_whole = all(map(is_allergenic, items)) or _key(cell) == ["none"]
+        return False if declares_allergens(column) and is_whole and None not in found else None
     if naming := [item for item in items if _says(item, value)]:
         return True if is_hedged(value) or not all(map(is_hedged, naming)) else None
-    is_list = column.type in (ColumnType.LIST, ColumnType.LONG_TEXT)
-    if allergens or diets_in(value) or (is_food and is_list) or any(_says(value, item) for item in items):
+    if allergens or diets_in(value) or (is_list and _lists_food(column)) or any(_says(value, item) for item in items):
         return None
     if column.type == ColumnType.ID and any(map(str.isdigit, value)):
         return False

@@ -1,9 +1,11 @@
 """The question reader's network: one encoder for questions and headings, and a small head for each part of a query.
 
 A question and a heading are encoded apart, so a table's headings are encoded once. They meet in `Matcher`.
+Only whether a question asks a flag straight or the other way round is read from the two encoded together.
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import torch
@@ -13,6 +15,8 @@ from torch.nn.functional import normalize
 
 from kvqa.models.mpnet import SIZE, Mpnet, filled, padded
 from kvqa.querying.vocabulary import Comparator, Content, Heading, Operation, Reach, Source, Tag
+from kvqa.text.abbreviations import spelt_out
+from kvqa.text.words import content_words, lemma
 
 # Enough for a few sentences. The end of a longer text is kept, as that is where the question usually stands.
 _QUESTION_TOKENS = 96
@@ -32,6 +36,7 @@ _COMPARATORS = {
 class Questions(NamedTuple):
     """Q questions of at most L tokens, and the logits of what can be told without a table."""
 
+    texts: Sequence[str]
     states: Tensor  # [Q, L, SIZE]
     mask: Tensor  # [Q, L]
     source: Tensor  # [Q, len(Source)]
@@ -48,7 +53,30 @@ class Matches(NamedTuple):
     target: Tensor  # [Q, C + 1] the column asked for or tested; last, none of them
     operation: Tensor  # [Q, C + 1, len(Operation)] given the target
     filter: Tensor  # [Q, C + 2] the column that picks rows; then one that the table lacks; last, no filter
-    comparator: Tensor  # [Q, C, len(Comparator)] given the column tested or filtered on
+    comparator: Tensor  # [Q, C, len(Comparator)] given the column tested or filtered on, unless it is a flag
+
+
+class Headings(NamedTuple):
+    """C headings of at most M tokens, beside Q questions."""
+
+    states: Tensor  # [C, M, SIZE]
+    mask: Tensor  # [C, M]
+    means: Tensor  # [C, SIZE]
+    kinds: Tensor  # [C] reach and content, as one number
+    shared: Tensor  # [Q, C, 4] see `_shared_words`
+
+
+@lru_cache(10_000)
+def _stems(text: str) -> frozenset[str]:
+    """Five letters are enough to tie "inspected" to "inspection"."""
+    return frozenset(lemma(word)[:5] for word in content_words(spelt_out(text).replace("-", " ")) if word.isalpha())
+
+
+def _shared_words(question: str, heading: Heading) -> list[float]:
+    """Which share of the header's words the question has, whether all, and whether any of the way's or the sample's."""
+    asked, header = _stems(question), _stems(heading.header.partition("(")[0])
+    share = len(asked & header) / max(len(header), 1)
+    return [share, share == 1, bool(asked & _stems(heading.through)), bool(asked & _stems(heading.sample))]
 
 
 def _perceptron(inputs: int, outputs: int) -> nn.Module:
@@ -80,7 +108,7 @@ class Matcher(nn.Module):
         self.scale = nn.Parameter(torch.tensor(20.0))
         self.project = nn.Linear(SIZE, _HIDDEN)
         self.importance = nn.Linear(SIZE, 1)
-        self.coverage = nn.Parameter(torch.tensor([3.0, 0.0]))
+        self.coverage = nn.Parameter(torch.tensor([3.0, 0.0, 1.0, 1.0, 0.3, 0.7]))
         self.kind = nn.Linear(SIZE, _KINDS)
         self.correction = _perceptron(2 * _HIDDEN, 1)
         self.absent = nn.Linear(SIZE, absences)
@@ -88,13 +116,14 @@ class Matcher(nn.Module):
         for layer in (self.kind, self.absent, self.importance):
             nn.init.zeros_(layer.weight)
 
-    def forward(self, questions: Questions, states: Tensor, mask: Tensor, means: Tensor, kinds: Tensor) -> Tensor:
-        """states: [C, M, SIZE]; mask: [C, M]; means: [C, SIZE]; kinds: [C]. Gives [Q, C + absences]."""
+    def forward(self, questions: Questions, headings: Headings) -> Tensor:
+        """[Q, C + absences]."""
+        states, mask, means, kinds, shared = headings
         asked = self.pool(questions.states, questions.mask)
         cosines = torch.einsum("qld,cmd->qcml", normalize(questions.states, dim=-1), normalize(states, dim=-1))
         met = cosines.amax(3)
         shares = self.importance(4 * states)[..., 0].masked_fill(~mask, -1e4).softmax(1)
-        coverage = torch.stack([(met * shares).sum(2), met.amax(2)], 2) @ self.coverage
+        coverage = torch.cat([torch.stack([(met * shares).sum(2), met.amax(2)], 2), shared], 2) @ self.coverage
         q, c = self.project(asked)[:, None], self.project(means)[None]
         correction = self.correction(torch.cat([q * c, (q - c).abs()], 2))[..., 0]
         scores = self.scale * asked @ means.T / SIZE + coverage + correction + self.kind(asked / 4)[:, kinds]
@@ -105,7 +134,8 @@ class QuestionNetwork(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.encoder = Mpnet()
-        self.form, self.stance, self.heading = Pool(), Pool(), Pool()
+        self.form, self.stance, self.heading, self.pair = Pool(), Pool(), Pool(), Pool()
+        self.straight = _perceptron(2 * SIZE, 1)
         self.labels = _perceptron(SIZE, len(Source) + len(Operation) + 3)
         self.tags = _perceptron(SIZE, len(Tag))
         self.target, self.filter = Matcher(absences=1), Matcher(absences=2)
@@ -123,11 +153,20 @@ class QuestionNetwork(nn.Module):
         *ids, end = self.encoder.tokenizer.encode(heading.text()).ids
         return [*ids[:_HEADING_TOKENS], end]
 
-    def read(self, encoded: Sequence[Tensor]) -> Questions:
+    def pair_tokens(self, question: str, flag: Heading) -> list[int]:
+        start, *asked = self.question_tokens(question).ids
+        return [start, *self.heading_tokens(flag._replace(content=Content.TEXT, sample="", through=""))[1:], *asked]
+
+    def polarity(self, encoded: Sequence[Tensor]) -> Tensor:
+        """From the states of `pair_tokens`, the logit that the answer is yes when the flag is set."""
+        states, mask = _batch(encoded)
+        return self.straight(torch.cat([self.pair(states, mask), 4 * states[:, 1]], 1))[:, 0]
+
+    def read(self, texts: Sequence[str], encoded: Sequence[Tensor]) -> Questions:
         """From the encoder's states of each question."""
         states, mask = _batch(encoded)
         source, operation, flags = self.labels(self.form(states, mask)).split([len(Source), len(Operation), 3], 1)
-        return Questions(states, mask, source, operation, self.tags(4 * states), *flags.unbind(1))
+        return Questions(texts, states, mask, source, operation, self.tags(4 * states), *flags.unbind(1))
 
     def match(self, questions: Questions, headings: Sequence[Heading], encoded: Sequence[Tensor]) -> Matches:
         """`encoded` holds the encoder's states of each heading."""
@@ -138,11 +177,13 @@ class QuestionNetwork(nn.Module):
         q, c = torch.broadcast_tensors(
             self.asked(self.stance(questions.states, questions.mask))[:, None], self.stated(means)[None]
         )
+        shared = [[_shared_words(text, heading) for heading in headings] for text in questions.texts]
+        columns = Headings(states, mask, means, kinds, states.new_tensor(shared))
         by_kind = torch.cat([self.operation_by_kind[kinds], self.operation_by_kind[-1:]])
         return Matches(
-            self.target(questions, states, mask, means, kinds),
+            self.target(questions, columns),
             questions.operation[:, None] + 10 * by_kind,
-            self.filter(questions, states, mask, means, kinds),
+            self.filter(questions, columns),
             self.comparator(torch.cat([q, c, q * c], 2)).masked_fill(~allowed, -1e4),
         )
 

@@ -4,6 +4,7 @@ The reader sees headers and one sample cell. What the cells themselves say is ad
 its column's type, and whether the question's value is one that the column holds.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -22,7 +23,7 @@ from kvqa.querying.reader import Reading, Scores
 from kvqa.querying.vocabulary import Comparator, Content, Operation, Reach, Tag
 from kvqa.text.dates import find_dates
 from kvqa.text.names import phrase_key
-from kvqa.text.units import find_quantities
+from kvqa.text.units import convert, find_quantities, unit_symbol
 from kvqa.text.words import STOP_WORDS
 
 # Parts of a query that are less probable than this are not tried, and count as no answer.
@@ -36,6 +37,12 @@ _HELD = 10.0
 _MOST_CATEGORIES = 300
 # "Any left?" has no number, and is asked of a column of counts. Such a column has some small one.
 _SMALL_COUNT = 20
+
+# "The owner's tickets" is asked far less often than "its tickets", in much the same words.
+_ROUNDABOUT = 0.1
+# How much likelier a column is when it measures what the question's unit does.
+_SAME_UNIT = 3.0
+_ASKED_UNIT = re.compile(r"\b(?:many|in) ([a-z]{2,}(?:[ -][a-z]+)?)", re.IGNORECASE)
 
 _ORDERED = (Content.NUMBER, Content.DATE)
 _OVER_ROWS = (Operation.COUNT, Operation.SUM, Operation.MEAN, Operation.LIST, Operation.ENTRY)
@@ -54,6 +61,8 @@ class Candidate(NamedTuple):
 
 def plan(reading: Reading, scores: Scores, paths: Sequence[Path], named: Sequence[Named]) -> list[Candidate]:
     """What a question may mean for the rows of one table, the likeliest first."""
+    target = scores.target * [*(_prior(path, reading.question) for path in paths), 1]
+    scores = scores._replace(target=target / target.sum())
     planner, subject = _Planner(reading, scores, paths, named), next(iter(named), None)
     naming = scores.target[-1] * scores.operation[-1, Operation.NAME]
     candidates = [Candidate(Query(Operation.NAME, paths[0]), naming, subject)]
@@ -67,6 +76,17 @@ def plan(reading: Reading, scores: Scores, paths: Sequence[Path], named: Sequenc
     total = untried + sum(candidate.probability for candidate in candidates)
     scaled = [each._replace(probability=each.probability / total) for each in candidates]
     return sorted((each for each in scaled if each.probability > _LEAST), key=lambda each: -each.probability)
+
+
+def _prior(path: Path, question: str) -> float:
+    """What the reader cannot see: a roundabout way to a column, or a unit other than the one asked for."""
+    hops = [hop for hop in path.hops if not hop.join.same_thing]
+    prior = _ROUNDABOUT if len(hops) > 1 and any(hop.backward for hop in hops) else 1.0
+    asked = _ASKED_UNIT.search(question)
+    unit = asked and (unit_symbol(asked[1]) or unit_symbol(re.split("[ -]", asked[1])[0]))
+    if unit and path.content == Content.NUMBER and path.column.unit:
+        prior *= _MISFIT if convert(1, unit, path.column.unit) is None else _SAME_UNIT
+    return prior
 
 
 def _likely(probabilities: np.ndarray) -> list[tuple[int, float]]:

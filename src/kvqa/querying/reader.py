@@ -17,7 +17,7 @@ from kvqa.home import DATA, file_digest
 from kvqa.models.cache import WorkCache
 from kvqa.models.devices import device
 from kvqa.querying.network import QuestionNetwork, Questions
-from kvqa.querying.vocabulary import Heading, Operation, Source, Tag
+from kvqa.querying.vocabulary import Comparator, Content, Heading, Operation, Source, Tag
 from kvqa.text.names import find_words
 
 WEIGHTS = DATA / "reader.safetensors"
@@ -26,6 +26,10 @@ _HEADINGS_KEPT = 3000
 _HEADINGS_A_CALL = 64
 # Several stages ask about one question, a batch of questions apart.
 _QUESTIONS_KEPT = 64
+# The polarity of a less probable flag is not worth a pass of the encoder.
+_LEAST_FLAG = 0.004
+# The reader is less sure of the second word of "wrist rest" than of the first.
+_DOUBTFUL = 0.25
 
 
 class Span(NamedTuple):
@@ -73,10 +77,11 @@ class Reading:
         return self.tags[[at for at in range(start, end) if not self.question[at].isspace()]].mean(0)
 
     def spans(self, tag: Tag) -> list[Span]:
-        """The runs of whole words for which that tag is the likeliest."""
-        runs = groupby(find_words(self.question), lambda word: self.tagged(word.start, word.end).argmax())
-        found = [list(run) for own, run in runs if own == tag]
-        return [Span(run[0].start, run[-1].end, self.question[run[0].start : run[-1].end]) for run in found]
+        """The runs of whole words that have that tag. A doubtful word counts only beside a sure one."""
+        shares = [(word, self.tagged(word.start, word.end)[tag]) for word in find_words(self.question)]
+        runs = [list(run) for _, run in groupby(shares, lambda pair: pair[1] > _DOUBTFUL)]
+        ends = [(run[0][0].start, run[-1][0].end) for run in runs if max(share for _, share in run) > 0.5]
+        return [Span(start, end, self.question[start:end]) for start, end in ends]
 
 
 class Scores(NamedTuple):
@@ -119,7 +124,7 @@ class QuestionReader:
 
     def _read(self, question: str) -> Reading:
         tokens = self._network.question_tokens(question)
-        encoded = self._network.read(self._encode([tokens.ids]))
+        encoded = self._network.read([question], self._encode([tokens.ids]))
         tags = np.tile(np.eye(len(Tag))[Tag.OTHER], (len(question), 1))
         for (start, end), own in zip(tokens.offsets, _probabilities(encoded.tags), strict=True):
             tags[start:end] = own
@@ -133,7 +138,13 @@ class QuestionReader:
         known.update(zip(missing, self._encode(list(map(self._network.heading_tokens, missing))), strict=True))
         self._headings.update(known)
         matches = self._network.match(reading.encoded, headings, [known[heading] for heading in headings])
-        return Scores(*map(_probabilities, matches))
+        scores = Scores(*map(_probabilities, matches))
+        likely = np.maximum(scores.target[: len(headings)], scores.filter[: len(headings)]) > _LEAST_FLAG
+        if flags := [at for at in np.flatnonzero(likely).tolist() if headings[at].content == Content.FLAG]:
+            pairs = self._encode([self._network.pair_tokens(reading.question, headings[at]) for at in flags])
+            straight = self._network.polarity(pairs).sigmoid().cpu().numpy()
+            scores.comparator[flags, Comparator.YES], scores.comparator[flags, Comparator.NO] = straight, 1 - straight
+        return scores
 
 
 def _probabilities(logits: Tensor) -> np.ndarray:

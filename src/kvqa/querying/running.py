@@ -8,9 +8,11 @@ import numpy as np
 
 from kvqa.graphs.facts import Fact
 from kvqa.knowledge.records import Column, ColumnType
-from kvqa.querying.conditions import meets, rows_meeting, values_of
+from kvqa.querying.conditions import MEMBERSHIP, meets, rows_meeting, values_of
+from kvqa.querying.ingredients import allergens_in
+from kvqa.querying.membership import declares_allergens
 from kvqa.querying.paths import Path
-from kvqa.querying.query import Outcome, Query, Thing, Unsettled
+from kvqa.querying.query import Condition, Outcome, Query, Thing, Unsettled
 from kvqa.querying.vocabulary import Comparator, Content, Operation, Reach
 from kvqa.text.units import CURRENCIES
 
@@ -49,6 +51,15 @@ def _picked(query: Query, rows: np.ndarray) -> np.ndarray:
 
 def _cells(path: Path, rows: np.ndarray) -> list[Fact]:
     return [fact for row in rows[:MOST_ROWS].tolist() for fact in path.table.facts(row, path.shown_place)]
+
+
+def _declaration(condition: Condition) -> Condition | None:
+    """A condition about an allergen, moved to the column of its table that declares allergens, if there is one."""
+    path = condition.path
+    places = [at for at, column in enumerate(path.table.columns) if declares_allergens(column)]
+    if not (places and condition.comparator in MEMBERSHIP and allergens_in(condition.value)):
+        return None
+    return condition._replace(path=Path(path.base, path.hops, places[0]))
 
 
 def with_unit(text: str, unit: str) -> str:
@@ -146,7 +157,11 @@ class _Run:
             raise unsettled
         other, cells = self._other_value() if self.query.other else (None, [])
         met = meets(condition, rows, other)
-        if condition.comparator in (Comparator.HAS, Comparator.LACKS) and self.path.reach == Reach.ENTRIES:
+        if np.isnan(met).all() and (declared := _declaration(condition)):
+            cells, met = _cells(declared.path, rows), meets(declared, rows)
+            if not np.isnan(met).any() and met.min() == met.max():
+                return "yes" if met[0] else "no", cells + _cells(self.path, rows)
+        if condition.comparator in MEMBERSHIP and self.path.reach == Reach.ENTRIES:
             having = met == (condition.comparator == Comparator.HAS)
             rows, met = (rows[having], met[having]) if having.any() else (rows, met)
         if np.isnan(met).any() or met.min() != met.max():

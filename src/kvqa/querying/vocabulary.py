@@ -3,7 +3,7 @@
 from enum import IntEnum, auto
 from typing import NamedTuple
 
-from kvqa.text.words import spoken
+from kvqa.text.abbreviations import spelt_out
 
 
 class Source(IntEnum):
@@ -101,9 +101,9 @@ class Heading(NamedTuple):
     @staticmethod
     def way(title: str, link: str) -> str:
         """`through` for the table of this title, which the column `link` refers to."""
-        said, named = spoken(link), spoken(title)
+        said, named = spelt_out(link), spelt_out(title)
         return named if named.startswith(said[:4]) else f"{said} {named}"
 
     def text(self) -> str:
         sample = {Content.DATE: "date", Content.FLAG: "yes"}.get(self.content, self.sample)
-        return ", ".join(filter(None, map(spoken, (self.through, self.header)))) + (f": {sample}" if sample else "")
+        return ", ".join(filter(None, map(spelt_out, (self.through, self.header)))) + (f": {sample}" if sample else "")

@@ -34,15 +34,14 @@ def turned_round(domain: Domain, rng: random.Random) -> Domain:
         elif contains := _CONTAINS.fullmatch(header):
             forms = [(f"{contains[1]} free", True), (f"no {contains[1]}", True), (contains[1], False)]
         else:
-            forms = [(f"not {header.removeprefix('is ')}", True)] if rng.random() < 0.1 else []
-        if forms and rng.random() < 0.6:
+            forms = [(f"not {header.removeprefix('is ')}", True)] if rng.random() < 0.04 else []
+        if forms and rng.random() < 0.4:
             renamed, opposite = rng.choice(forms)
             headings[key] = heading._replace(header=renamed)
             turned |= {key} if opposite else set()
 
     def relabelled(wording: Wording) -> Wording:
-        tested = wording.filter or next(iter(wording.targets), "")
-        if tested in turned and wording.comparator in _OPPOSITE:
+        if wording.tested in turned and wording.comparator in _OPPOSITE:
             return replace(wording, comparator=_OPPOSITE[wording.comparator])
         return wording
 

@@ -3,7 +3,7 @@
 import logging
 import random
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import torch
@@ -15,21 +15,22 @@ from kvqa.models.cache import WorkCache
 from kvqa.models.devices import device
 from kvqa.models.mpnet import MPNET
 from kvqa.querying.network import QuestionNetwork
-from kvqa.querying.vocabulary import Operation
-from kvqa.training.reader.augmenting import turned_round
+from kvqa.querying.vocabulary import Comparator, Content, Operation
 from kvqa.training.reader.wordings import Domain
 
 log = logging.getLogger(__name__)
 
-_ADAPTER_RATE = 6e-4
-_HEAD_RATE = 2e-3
-_WARM_UP = 0.05
+_ADAPTER_RATE = 1e-3
+_HEAD_RATE = 1.5e-3
+_WARM_UP = 0.02
 # How often a question's own column is hidden from it, so that the likeliest other column is seen to be no answer.
 _HIDDEN_SHARE = 0.08
 # How often a column that the tables lack is put in, so that the same question is seen with and without it.
 _SUPPLIED_SHARE = 0.3
-_WEIGHTS = defaultdict(lambda: 1.0, {"target": 2.0, "tags": 4.0, "source": 0.5, "comparator": 1.5})
+_WEIGHTS = defaultdict(lambda: 1.0, {"target": 2.0, "tags": 4.0, "source": 0.5, "comparator": 1.5, "polarity": 3.0})
 _UNKNOWN = -100
+_FLAG = (Comparator.YES, Comparator.NO)
+Batches = Sequence[Sequence[Domain]]
 
 
 class Trainer:
@@ -57,9 +58,12 @@ class Trainer:
         headings = domain.headings | supplied
         tokens = [network.question_tokens(each.text) for each in wordings]
         texts = [*(each.ids for each in tokens), *map(network.heading_tokens, headings.values())]
-        encoded = network.encoder(self._frozen(texts))
-        questions = network.read(encoded[: len(wordings)])
-        matches = network.match(questions, list(headings.values()), encoded[len(wordings) :])
+        every = domain.headings | domain.lacking
+        on_flags = [each for each in wordings if each.comparator in _FLAG and every[each.tested].content == Content.FLAG]
+        pairs = [network.pair_tokens(each.text, every[each.tested]) for each in on_flags]
+        encoded = network.encoder(self._frozen(texts + pairs))
+        questions = network.read([each.text for each in wordings], encoded[: len(wordings)])
+        matches = network.match(questions, list(headings.values()), encoded[len(wordings) : len(texts)])
 
         def labels(values: Sequence[int | None]) -> Tensor:
             return torch.tensor([_UNKNOWN if value is None else int(value) for value in values], device=device())
@@ -75,13 +79,16 @@ class Trainer:
         yield "operation", matches.operation[rows, shown], labels([each.operation for each in wordings])
         filters = [one.filter and place.get(one.filter, none) if one.filter != "" else none + 1 for one in wordings]
         yield "filter", matches.filter, labels(filters)
-        tested = [at if not one.filter else own for one, at, own in zip(wordings, targets, filters, strict=True)]
-        comparators = matches.comparator[rows, [min(at or 0, none - 1) for at in tested]]
+        tested = [place.get(each.tested, none) if each not in on_flags else none for each in wordings]
+        comparators = matches.comparator[rows, [min(at, none - 1) for at in tested]]
         known = [
             each.comparator if at != none and each.comparator is not None and logits[each.comparator] > -1e3 else None
             for each, at, logits in zip(wordings, tested, comparators, strict=True)
         ]
         yield "comparator", comparators, labels(known)
+        if on_flags:
+            straight = [each.comparator == Comparator.YES for each in on_flags]
+            yield "polarity", network.polarity(encoded[len(texts) :]), labels(straight)
         yield "source", questions.source, labels([each.source for each in wordings])
         yield "of all", questions.of_all, labels([each.of_all for each in wordings])
         yield "negated", questions.negated, labels([each.negated for each in wordings])
@@ -95,7 +102,7 @@ class Trainer:
 
     def loss(self, domain: Domain, rng: random.Random) -> Tensor:
         total = torch.zeros((), device=device())
-        for name, logits, labels in self.predictions(turned_round(domain, rng), rng):
+        for name, logits, labels in self.predictions(domain, rng):
             if not (known := labels != _UNKNOWN).any():
                 continue
             if logits.ndim == 1:
@@ -116,21 +123,22 @@ class Trainer:
                 right[name] += (chosen == labels)[labels != _UNKNOWN].tolist()
         return {name: round(sum(own) / len(own), 3) for name, own in right.items() if own}
 
-    def fit(self, batches: Sequence[Sequence[Domain]], held_out: Sequence[Domain], epochs: int, progress: Path) -> None:
-        """After each epoch the run is saved in `progress`, from which a stopped one goes on."""
+    def fit(self, batches_of: Callable[[int], Batches], held_out: Sequence[Domain], epochs: int, progress: Path) -> None:
+        """`batches_of` gives an epoch's steps. After each epoch the run is saved in `progress`, from which a stopped one goes on."""
         adapters = list(self.network.encoder.parameters())
         heads = [weight for name, weight in self.network.named_parameters() if not name.startswith("encoder.")]
         optimiser = torch.optim.AdamW([{"params": adapters}, {"params": heads}], betas=(0.9, 0.98), fused=True)
-        done, steps = 0, epochs * len(batches)
+        done = 0
         if progress.exists():
             done, weights, moments = torch.load(progress)
             self.network.load_state_dict(weights)
             optimiser.load_state_dict(moments)
         for epoch in range(done, epochs):
-            rng = random.Random(epoch)
+            rng, batches = random.Random(epoch), batches_of(epoch)
             self.network.train()
-            for step, batch in enumerate(rng.sample(batches, len(batches)), epoch * len(batches) + 1):
-                share = min(step / (_WARM_UP * steps), 1 - step / (steps + 1))
+            for step, batch in enumerate(rng.sample(batches, len(batches)), start=1):
+                elapsed = (epoch + step / len(batches)) / epochs
+                share = min(elapsed / _WARM_UP, 1 - elapsed)
                 for group, rate in zip(optimiser.param_groups, (_ADAPTER_RATE, _HEAD_RATE), strict=True):
                     group["lr"] = rate * share
                 optimiser.zero_grad()

@@ -33,6 +33,11 @@ class Wording:
     of_all: bool | None = None
     negated: bool | None = None
 
+    @property
+    def tested(self) -> str:
+        """The key of the column that `comparator` is about."""
+        return self.filter or next(iter(self.targets), "")
+
 
 @dataclass
 class Domain:
