@@ -113,9 +113,8 @@ def main():
             (one.confidence, case.mark(one) == RIGHT) for case, one in results if one.answer and one.calibrated
         ]
     if answered:
-        print(
-            f"calibration error of the {len(answered)} answers given: {calibration_error(*zip(*answered, strict=True)):.3f}"
-        )
+        error = calibration_error(*zip(*answered, strict=True))
+        print(f"calibration error of the {len(answered)} answers given: {error:.3f}")
 
 
 if __name__ == "__main__":

@@ -3,9 +3,10 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
+from functools import cache, partial
 from hashlib import sha256
 from itertools import islice
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 from PIL import Image
@@ -26,6 +27,7 @@ from kvqa.errors import InputError, KvqaError
 from kvqa.graphs.coupled import CoupledGraphs
 from kvqa.graphs.scene import Proposal, SceneGraph
 from kvqa.knowledge.base import Knowledge, Upload
+from kvqa.knowledge.records import Catalogue, Record
 from kvqa.models.addresses import without_secrets
 from kvqa.models.devices import small_work
 from kvqa.models.encoders import TextEncoder, text_encoder
@@ -43,11 +45,13 @@ from kvqa.querying.parts import two_parts
 from kvqa.querying.reader import question_reader
 from kvqa.querying.vocabulary import Source as AnswerSource
 from kvqa.reasoning.checkpoint import Checkpoint
-from kvqa.recognition.recogniser import Recogniser
 from kvqa.rendering.answer import Answer
 from kvqa.request import Perceived, Request, check
 from kvqa.retrieval.concepts import ConceptBuilder
 from kvqa.text.slurs import is_slur
+
+if TYPE_CHECKING:
+    from kvqa.recognition.recogniser import Recogniser
 
 Source = str | os.PathLike[str]
 Result = TypeVar("Result")
@@ -92,7 +96,7 @@ class Answerer:
             raise InputError("with no reasoner and no proposals, nothing is left to answer")
         self._concepts: ConceptBuilder | None = None
         self._querier = Querier(self._knowledge.catalogue, question_reader())
-        self._recogniser = Recogniser(self._knowledge.catalogue, self._embedder)
+        self._recogniser = cache(partial(_recogniser, self._knowledge.catalogue, self._embedder))
 
     def using(
         self,
@@ -116,6 +120,14 @@ class Answerer:
         weights = weights and (weights, question_reader().fingerprint, self.calibration)
         parts = self._vision.model, self._vision.text_model, weights, self._knowledge.fingerprint, self._proposals
         return sha256(repr(parts).encode()).hexdigest()[:16]
+
+    @property
+    def knowledge(self) -> Knowledge:
+        return self._knowledge
+
+    def record(self, about: str) -> Record | None:
+        """The first of the user's records that has this name, code or origin."""
+        return next((thing.record for thing in Shown.called(self._knowledge.catalogue, about).things), None)
 
     @property
     def observer(self) -> Observer:
@@ -193,10 +205,14 @@ class Answerer:
         if inquiry.is_of(AnswerSource.SEEN, AnswerSource.WRITTEN):
             return None
         picture, beside = request.photo or request.scene, None
-        if not shown and inquiry.compares_in_photo and len(several := self._recogniser.recognise_several(picture)) == 2:
+        if (
+            not shown
+            and inquiry.compares_in_photo
+            and len(several := self._recogniser().recognise_several(picture)) == 2
+        ):
             shown, beside = map(Shown.recognised, several)
         if not shown and inquiry.needs_photo:
-            shown = Shown.recognised(self._recogniser.recognise(picture, inquiry.pointer))
+            shown = Shown.recognised(self._recogniser().recognise(picture, inquiry.pointer))
         decision = records_answer(part, inquiry.findings(shown or Shown(), beside), request.choices, self.calibration)
         if decision.answer is None and self._knowledge.commonsense and inquiry.is_of(AnswerSource.GENERAL):
             return None
@@ -260,6 +276,13 @@ class Answerer:
         question = scored.graphs.question
         rescored = rescore(self.observer, photo, question, texts, question_reader().read(question).is_about_writing)
         return SecondLook(nodes, visibility(self._embedder.siglip(photo), texts), rescored)
+
+
+def _recogniser(catalogue: Catalogue, embedder: Embedder) -> "Recogniser":
+    """Its libraries take a second to import, and many questions never need them."""
+    from kvqa.recognition.recogniser import Recogniser
+
+    return Recogniser(catalogue, embedder)
 
 
 def _in_batches(

@@ -32,7 +32,10 @@ def table_files(tmp_path_factory):
     folder = tmp_path_factory.mktemp("tables")
     for name, text in {"tools": TOOLS, "shops": SHOPS, "repairs": REPAIRS, "snacks": SNACKS}.items():
         (folder / f"{name}.csv").write_text(text)
-    return {"workshop": [folder / f"{name}.csv" for name in ("tools", "shops", "repairs")], "snacks": [folder / "snacks.csv"]}
+    return {
+        "workshop": [folder / f"{name}.csv" for name in ("tools", "shops", "repairs")],
+        "snacks": [folder / "snacks.csv"],
+    }
 
 
 @pytest.fixture(scope="session")

@@ -130,7 +130,9 @@ def test_an_ambiguous_date_is_shown_but_not_compared(write):
 
 
 def test_a_sum_does_not_skip_a_cell_that_it_cannot_read(write):
-    rows = "".join(f"Crate {letter},{weight}\n" for letter, weight in zip("ABCDEFGHIJKL", [*range(1, 12), "heavy"], strict=True))
+    rows = "".join(
+        f"Crate {letter},{weight}\n" for letter, weight in zip("ABCDEFGHIJKL", [*range(1, 12), "heavy"], strict=True)
+    )
     found = outcome(Knowledge.open([write("crates.csv", "Name,Weight (kg)\n" + rows)]).catalogue, "SUM", "Weight (kg)")
     assert found.answer is None
     assert "heavy" in found.reason

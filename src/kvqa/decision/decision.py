@@ -19,6 +19,15 @@ class Candidate:
     confidence: float
 
 
+@dataclass(frozen=True)
+class Identity:
+    """One of the user's records. Its `origin`, like `stock.csv:14`, can be given as `about`, even among namesakes."""
+
+    name: str
+    origin: str
+    probability: float
+
+
 def best_candidates(ranked: Sequence[tuple[str, float]]) -> tuple[Candidate, ...]:
     return tuple(Candidate(text, round(float(score), 4)) for text, score in ranked[:MOST_CANDIDATES])
 
@@ -52,6 +61,8 @@ class Decision:
     """Whether `confidence` was fitted for these models and this kind of knowledge."""
     recognised: tuple[Candidate, ...] = ()
     """The user's entities that the photo may show, lookalikes included."""
+    things: tuple[Identity, ...] = ()
+    """The records that the question is or may be about, pictured or named, the likeliest first."""
     mediums: tuple[str, ...] = ()
     """Entities that the scene graph and the concept graph share."""
     context: tuple[Fact, ...] = ()

@@ -10,7 +10,7 @@ from typing import TypeVar
 import numpy as np
 from scipy.special import expit, logit
 
-from kvqa.decision.decision import QUERY, Decision, Step, best_candidates
+from kvqa.decision.decision import MOST_CANDIDATES, QUERY, Decision, Identity, Step, best_candidates
 from kvqa.graphs.scene import SceneGraph
 from kvqa.home import DATA
 from kvqa.querying.inquiry import Finding
@@ -95,9 +95,14 @@ def records_answer(
         recognised=best_candidates(
             [(thing.record.name, thing.probability) for thing in _things(findings) if thing.known_by]
         ),
+        things=tuple(map(_identity, _things(findings)[:MOST_CANDIDATES])),
         steps=(Step(QUERY, lead.query.words(lead.thing), "", "", (), ()),) if lead.query else (),
         considered=tuple(text for text, _ in answers),
     )
+
+
+def _identity(thing: Thing) -> Identity:
+    return Identity(thing.record.name, thing.record.table.origin(thing.record.row), round(thing.probability, 4))
 
 
 def _things(findings: Sequence[Finding]) -> list[Thing]:

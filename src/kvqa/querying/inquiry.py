@@ -5,7 +5,9 @@ from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
-from kvqa.knowledge.records import Catalogue, Table
+import numpy as np
+
+from kvqa.knowledge.records import Catalogue, Record, Table
 from kvqa.querying.naming import Named, as_things, find_named
 from kvqa.querying.paths import find_paths
 from kvqa.querying.planning import Candidate, plan
@@ -51,7 +53,11 @@ class Shown(NamedTuple):
 
     @classmethod
     def called(cls, catalogue: Catalogue, name: str) -> "Shown":
-        return cls(as_things(catalogue.named(name)), _not_listed(name))
+        """`name` may also be a code, or where a record stands: `stock.csv:14`."""
+        source, _, number = name.rpartition(":")
+        tables = [table for table in catalogue.tables if table.source == source and number.isdecimal()]
+        rows = [Record(table, int(row)) for table in tables for row in np.flatnonzero(table.row_numbers == int(number))]
+        return cls(as_things(rows or catalogue.named(name)), _not_listed(name))
 
 
 def _not_listed(name: str) -> str:

@@ -9,7 +9,8 @@ from kvqa.knowledge.records import Column, ColumnType
 from kvqa.knowledge.records.column import sample
 from kvqa.models.encoders import text_encoder
 from kvqa.querying.ingredients import allergens_in, diets_in, holds, is_allergenic, is_hedged
-from kvqa.text.names import code_key, phrase_key
+from kvqa.text.codes import code_key
+from kvqa.text.names import phrase_key
 from kvqa.text.words import STOP_WORDS, classes, lemma, words
 
 # From this cosine up, two texts may name the same thing or its kind: jump leads and jumper cables, Italy and Europe.

@@ -65,7 +65,7 @@ def _declaration(condition: Condition) -> Condition | None:
 def with_unit(text: str, unit: str) -> str:
     if not unit or not _BARE_NUMBER.fullmatch(text):
         return text
-    return unit + text if unit in CURRENCIES and len(unit) == 1 and text[0].isdigit() else f"{text} {unit}"
+    return unit + text if len(unit) == 1 and unit in CURRENCIES and text[0].isdigit() else f"{text} {unit}"
 
 
 def _listed(texts: Sequence[str], count: int) -> str:

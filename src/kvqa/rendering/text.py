@@ -12,6 +12,7 @@ def render_text(answer: Decision) -> str:
     sure = f"confidence {answer.confidence:.0%}" + ("" if answer.calibrated else ", not calibrated")
     declined = answer.answer is None
     lines = [f"No answer. {answer.reason}" if declined else f"{answer.answer}  ({sure}; {_FROM[answer.source]})"]
+    lines += [answer.reason] if answer.reason and not declined else []
     lines += map(_fact, answer.evidence)
     others = [each for each in answer.candidates if each.answer != answer.answer and each.confidence >= _LEAST_SHOWN]
     for title, listed in (("Recognised", answer.recognised), ("Alternatives", () if declined else others)):

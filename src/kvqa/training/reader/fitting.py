@@ -59,7 +59,9 @@ class Trainer:
         tokens = [network.question_tokens(each.text) for each in wordings]
         texts = [*(each.ids for each in tokens), *map(network.heading_tokens, headings.values())]
         every = domain.headings | domain.lacking
-        on_flags = [each for each in wordings if each.comparator in _FLAG and every[each.tested].content == Content.FLAG]
+        on_flags = [
+            each for each in wordings if each.comparator in _FLAG and every[each.tested].content == Content.FLAG
+        ]
         pairs = [network.pair_tokens(each.text, every[each.tested]) for each in on_flags]
         encoded = network.encoder(self._frozen(texts + pairs))
         questions = network.read([each.text for each in wordings], encoded[: len(wordings)])
@@ -123,8 +125,10 @@ class Trainer:
                 right[name] += (chosen == labels)[labels != _UNKNOWN].tolist()
         return {name: round(sum(own) / len(own), 3) for name, own in right.items() if own}
 
-    def fit(self, batches_of: Callable[[int], Batches], held_out: Sequence[Domain], epochs: int, progress: Path) -> None:
-        """`batches_of` gives an epoch's steps. After each epoch the run is saved in `progress`, from which a stopped one goes on."""
+    def fit(
+        self, batches_of: Callable[[int], Batches], held_out: Sequence[Domain], epochs: int, progress: Path
+    ) -> None:
+        """`batches_of` gives an epoch's steps. A stopped run goes on from the last epoch saved in `progress`."""
         adapters = list(self.network.encoder.parameters())
         heads = [weight for name, weight in self.network.named_parameters() if not name.startswith("encoder.")]
         optimiser = torch.optim.AdamW([{"params": adapters}, {"params": heads}], betas=(0.9, 0.98), fused=True)
