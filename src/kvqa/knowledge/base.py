@@ -11,9 +11,11 @@ from xxhash import xxh3_128_hexdigest
 
 from kvqa.errors import InputError
 from kvqa.home import file_digest, home
+from kvqa.knowledge.documents import Documents
 from kvqa.knowledge.graph import Graph
 from kvqa.knowledge.importing import cache
 from kvqa.knowledge.records import Catalogue
+from kvqa.knowledge.storage.contents import tables_of
 from kvqa.knowledge.storage.staleness import notices
 from kvqa.knowledge.storage.store import STARTER, Source, Store
 
@@ -29,7 +31,7 @@ class Upload:
 
 @dataclass(frozen=True)
 class Knowledge:
-    """Common sense and the user's own records. Either may be empty, and is then falsy."""
+    """Common sense, and the user's own records and documents. Each may be empty, and is then falsy."""
 
     commonsense: Graph = field(default_factory=Graph)
     catalogue: Catalogue = field(default_factory=Catalogue)
@@ -70,11 +72,17 @@ class Knowledge:
         cited = tuple(_told_apart(distinct.values()))
         return cls(
             Graph([segment for source in cited for segment in source.contents.segments]),
-            Catalogue([table for source in cited for table in source.contents.tables], taught),
+            Catalogue(tables_of([source.contents for source in cited]), taught),
             cited,
             taught,
             tuple(notices),
         )
+
+    @cached_property
+    def documents(self) -> Documents:
+        found = [(document, source.path) for source in self.sources for document in source.contents.documents]
+        folders = [path.parent if path.is_absolute() else None for _, path in found]
+        return Documents([document for document, _ in found], folders)
 
     def files(self) -> Iterator[Path]:
         """What no output may replace: the source files and the reference photos."""
@@ -84,11 +92,12 @@ class Knowledge:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Changes with any fact, and with the content of any reference photo."""
+        """Changes with any fact or document, and with the content of any reference photo."""
         listed = [photo for table in self.catalogue.tables for photo in table.photo_paths]
         parts = self.commonsense.fingerprint, self.catalogue.fingerprint, _photo_digests(listed)
         taught = {name: _photo_digests(photos) for name, photos in self.taught.items()}
-        return xxh3_128_hexdigest(ascii([parts, taught]).encode())
+        read = [(source.contents.name, source.digest) for source in self.sources if source.contents.documents]
+        return xxh3_128_hexdigest(ascii([parts, taught, read]).encode())
 
 
 def _read(source: str | os.PathLike[str] | Upload) -> list[Source]:

@@ -22,7 +22,7 @@ def describe(knowledge: Knowledge) -> dict[str, dict[str, Any]]:
 
 def in_words(description: dict[str, Any]) -> tuple[str, list[str]]:
     """One file's description as a line of counts, and further lines about its tables."""
-    nouns = {"facts": "fact", "entities": "entity", "aliases": "alias", "photos": "photo"}
+    nouns = {"facts": "fact", "entities": "entity", "aliases": "alias", "photos": "photo", "passages": "passage"}
     counts = ", ".join(_count(description[many], one, many) for many, one in nouns.items() if description[many])
     lines = [line for table in description["tables"] for line in _table_in_words(table)]
     return counts + " (commonsense)" * description["commonsense"], lines + [f"note: {n}" for n in description["notes"]]
@@ -86,6 +86,7 @@ def _file(contents: Contents, catalogue: Catalogue) -> dict[str, Any]:
         ),
         "aliases": sum(_values(table, place, True) for table in tables for place in alias_columns(table)),
         "photos": sum(not is_gone(photo) for photo in contents.photos()),
+        "passages": sum(map(len, contents.documents)),
         "commonsense": bool(contents.segments),
         "tables": [summary.describe(table, catalogue) for table in tables],
         "notes": contents.remarks(),

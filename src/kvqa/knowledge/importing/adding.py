@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kvqa.errors import InputError
-from kvqa.knowledge.importing.cache import source_digest
+from kvqa.knowledge.documents.reading.files import DOCUMENT_TYPES
+from kvqa.knowledge.importing.cache import cached, source_digest
 from kvqa.knowledge.importing.files import import_file
 from kvqa.knowledge.importing.folders import read_folder
 from kvqa.knowledge.importing.pictures import is_extracted
@@ -18,6 +19,7 @@ from kvqa.knowledge.storage.contents import Contents, is_gone
 from kvqa.knowledge.storage.manifest import Entry, Manifest, Options
 from kvqa.knowledge.storage.photos import copy_photos, stranded_photos
 from kvqa.knowledge.storage.store import Store, full_path
+from kvqa.tabular.text import file_type
 from kvqa.text.names import name_key
 
 log = logging.getLogger(__name__)
@@ -39,6 +41,9 @@ def read_files(store: Store, paths: Iterable[Path], asked: Options) -> list[Addi
 
     def read(path: Path) -> Addition:
         source, read_at, digest = str(full_path(path)), time.time(), source_digest(path)
+        if file_type(path) in DOCUMENT_TYPES:
+            # Through the cache, so that an import which was stopped need not read them again.
+            return Addition(source, digest, read_at, Options(), cached(path, lambda: import_file(path)).contents)
         earlier = _earlier_version(manifest, source, digest)
         last = manifest.files[earlier].options if earlier else Options()
         options = Options(

@@ -42,7 +42,7 @@ def imported(path: Path) -> Source:
             log.warning("%s: %s", source, note)
         return contents
 
-    return _cached(path, build)
+    return cached(path, build)
 
 
 def starter() -> Source:
@@ -53,7 +53,7 @@ def starter() -> Source:
 
         return import_starter(STARTER_FILE)
 
-    return _cached(STARTER_FILE, build)
+    return cached(STARTER_FILE, build)
 
 
 def source_digest(path: Path) -> str:
@@ -81,8 +81,11 @@ def _folder() -> Path:
     return home().absolute() / "cache" / "knowledge"
 
 
-def _cached(path: Path, build: Callable[[], Contents]) -> Source:
-    """An Arrow file is named by what it was made from and by its own hash, which shows any damage."""
+def cached(path: Path, build: Callable[[], Contents]) -> Source:
+    """What `build` makes of a file, unless that is kept.
+
+    An Arrow file is named by what it was made from and by its own hash, which shows any damage.
+    """
     digest = source_digest(path)
     folder = _folder() / xxh3_64_hexdigest(os.fsencode(full_path(path)))
     key = xxh3_64_hexdigest(ascii([digest, _readers(), folder]).encode())

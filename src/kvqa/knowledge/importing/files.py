@@ -7,6 +7,7 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from kvqa.errors import InputError
+from kvqa.knowledge.documents.reading.files import DOCUMENT_TYPES, PLAIN_TYPE, read_document
 from kvqa.knowledge.graph.indexing import index
 from kvqa.knowledge.graph.statements import Statements
 from kvqa.knowledge.importing.commonsense import cleaned, looks_like_conceptnet
@@ -22,10 +23,10 @@ from kvqa.knowledge.storage.contents import Contents
 from kvqa.knowledge.storage.manifest import Options
 from kvqa.knowledge.storage.store import STARTER, full_path
 from kvqa.tabular.files import TABLE_TYPES, read_tables
-from kvqa.tabular.text import file_type
+from kvqa.tabular.text import NoTable, file_type
 
 _RDF_TYPES = (".ttl", ".nt")
-FILE_TYPES = (*TABLE_TYPES, *_RDF_TYPES, ".txt")
+FILE_TYPES = (*TABLE_TYPES, *_RDF_TYPES, PLAIN_TYPE, *DOCUMENT_TYPES)
 """What is read from a folder."""
 
 
@@ -59,6 +60,17 @@ def import_starter(path: Path) -> Contents:
 
 
 def _import(path: Path, folder: Path | None, options: Options) -> Contents:
+    if file_type(path) not in DOCUMENT_TYPES:
+        try:
+            return _import_facts(path, folder, options)
+        except NoTable:
+            if file_type(path) != PLAIN_TYPE:
+                raise
+    document, notes = read_document(path, read_scans=folder is not None)
+    return Contents(path.name, documents=(document,), notes=tuple(notes))
+
+
+def _import_facts(path: Path, folder: Path | None, options: Options) -> Contents:
     tables, graphs, notes = [], [], []
     for part in _parts(path, folder, options):
         if isinstance(part, Table) and options.commonsense:

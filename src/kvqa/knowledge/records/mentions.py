@@ -122,8 +122,8 @@ class MentionFinder:
             return ()
         records = of_one_name({table: rows for table, rows in found.items() if table in self._things})
         # One word must be what the name is about: "lock" and not "door", for a Door Lock with Keypad.
-        head = name_words(_AFTER_HEAD.split(records[0].name)[0])[-1:] if records else []
-        return records if len(run) > 1 or list(map(word_key, head)) == [word_key(run[0])] else ()
+        head = head_noun(records[0].name) if records else ""
+        return records if len(run) > 1 or word_key(head) == word_key(run[0]) else ()
 
     def _codes(self, question: str, words: list[Word]) -> Iterator[Mention]:
         searched = question[: words[-1].end + 1] if words else ""
@@ -175,3 +175,8 @@ def _is_meant_as_code(span: _Span, hit: Hit) -> bool:
     if " " not in text or text.isupper():
         return True
     return words[0] not in STOP_WORDS and (is_spaced_alike or len(text) > 5)
+
+
+def head_noun(name: str) -> str:
+    """The word that a name is about: `lock` for `Door Lock with Keypad`. Empty if it has no words."""
+    return "".join(name_words(_AFTER_HEAD.split(name)[0])[-1:])

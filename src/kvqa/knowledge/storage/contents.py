@@ -1,15 +1,16 @@
 """What one source file holds, and the immutable Arrow file in which that is kept."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from kvqa.knowledge.arrays import files
+from kvqa.knowledge.documents import Document
 from kvqa.knowledge.graph.segment import Segment
 from kvqa.knowledge.records import Table
 
-_KINDS: dict[str, Any] = {"tables": Table, "segments": Segment}
+_KINDS: dict[str, Any] = {"tables": Table, "segments": Segment, "documents": Document}
 """The class of the parts in each field of `Contents`. A part has `pack` and `unpack`."""
 
 
@@ -30,6 +31,7 @@ class Contents:
     tables: tuple[Table, ...] = ()
     segments: tuple[Segment, ...] = ()
     """Common sense, and graphs of triples that are too large or too sparse to be tables."""
+    documents: tuple[Document, ...] = ()
     notes: tuple[str, ...] = ()
     """What was left out or guessed. A table has notes of its own."""
 
@@ -52,6 +54,7 @@ class Contents:
             self,
             name=f"{folder}/{self.name}",
             tables=tuple(replace(table, source=f"{folder}/{table.source}") for table in self.tables),
+            documents=tuple(replace(each, source=f"{folder}/{each.source}") for each in self.documents),
             segments=tuple(
                 replace(segment, sheets=[sheet | {"origin": f"{folder}/{sheet['origin']}"} for sheet in segment.sheets])
                 for segment in self.segments
@@ -75,3 +78,14 @@ class Contents:
         for (kind, part), own in zip(about["parts"], by_part, strict=True):
             parts[kind] += (_KINDS[kind].unpack(files.Packed(part, own)),)
         return cls(about["name"], notes=tuple(about["notes"]), **parts)
+
+
+def tables_of(files: Sequence[Contents]) -> list[Table]:
+    """The files' tables. Where they have none, the titles of their documents are the things."""
+    tables = [table for contents in files for table in contents.tables]
+    documents = [document for contents in files for document in contents.documents]
+    if tables or not documents:
+        return tables
+    from kvqa.knowledge.documents.titles import title_tables
+
+    return title_tables(documents)

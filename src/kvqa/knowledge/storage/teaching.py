@@ -6,6 +6,7 @@ from pathlib import Path
 from kvqa.errors import InputError
 from kvqa.home import file_digest
 from kvqa.knowledge.records import Catalogue, Record
+from kvqa.knowledge.storage.contents import tables_of
 from kvqa.knowledge.storage.photos import keep_photo
 from kvqa.knowledge.storage.store import Store
 from kvqa.text.names import name_key
@@ -58,7 +59,7 @@ def suggestion(catalogue: Catalogue, name: str) -> str:
 
 
 def _catalogue(store: Store) -> Catalogue:
-    return Catalogue([table for source in store.read().sources for table in source.contents.tables])
+    return Catalogue(tables_of([source.contents for source in store.read().sources]))
 
 
 def _things(records: Sequence[Record]) -> list[Record]:
