@@ -94,3 +94,9 @@ def test_a_damaged_store_does_not_hide_the_others(run):
     next(Store("a").folder.glob("*.arrow")).unlink()
     result = run("list", "a", "b", "--json")
     assert result.exit_code == 1 and list(json.loads(result.stdout)) == ["b"] and "add it again" in result.stderr
+
+
+def test_taught_photos_of_a_renamed_thing_are_pointed_out(run, write):
+    run("add", write("t.csv", "Name,Colour\nKite,red\n"))
+    run("teach", "Kite", "../photos/reference.png", "--name", "t")
+    assert "No table lists 'Kite' now" in run("add", write("t.csv", "Name,Colour\nBox Kite,red\n")).stderr

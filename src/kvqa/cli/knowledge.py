@@ -39,8 +39,6 @@ def add(
     Reads CSV, TSV, workbooks, JSON, Parquet, Turtle, N-Triples and ConceptNet's dump, which the word `conceptnet`
     downloads (500 MB). In a folder, a file that cannot be read is named and skipped.
     """
-    from kvqa.knowledge.base import Knowledge
-    from kvqa.knowledge.describing import describe
     from kvqa.knowledge.importing import adding
     from kvqa.knowledge.storage.manifest import Options
     from kvqa.knowledge.storage.store import Store
@@ -59,7 +57,7 @@ def add(
     replaced = adding.add(store, additions, [path for path in paths if path.is_dir()])
     added = [addition.source for addition in additions]
     del additions  # The stored copy is described, and a large table need not be in memory twice.
-    described = describe(Knowledge.open([store.name]))
+    described = _describe(store.name)
     for source in filter(described.__contains__, added):
         verb = "Replaced" if source in replaced else "Added"
         _print_file(f"{verb} {Path(source).name} in {store.name}", described[source])
@@ -70,14 +68,12 @@ def add(
 @_json_option
 def list_(sources: tuple[str, ...], as_json: bool) -> None:
     """List the stores, or only those named, with what was understood of each file."""
-    from kvqa.knowledge.base import Knowledge
-    from kvqa.knowledge.describing import describe
     from kvqa.knowledge.storage.store import STARTER, Store
 
     listing, errors = {}, []
     for name in sources or [STARTER, *Store.names()]:
         try:
-            files = describe(Knowledge.open([name]))
+            files = _describe(name)
             listing[name] = dict.fromkeys(["built in"], *files.values()) if name == STARTER else files
         except InputError as error:
             errors.append(str(error))
@@ -205,6 +201,16 @@ def index(sources: tuple[str, ...]) -> None:
     if not catalogue:
         raise InputError(f"{', '.join(sources)}: no entities of your own to index")
     click.echo(f"Indexed {Recogniser(catalogue).index():,} entities")
+
+
+def _describe(source: str) -> dict[str, dict[str, Any]]:
+    from kvqa.knowledge.base import Knowledge
+    from kvqa.knowledge.describing import describe, unused_photos
+
+    opened = Knowledge.open([source])
+    for warning in unused_photos(opened):
+        click.echo(warning, err=True)
+    return describe(opened)
 
 
 def _print_file(heading: str, description: dict[str, Any], indent: str = "") -> None:

@@ -28,6 +28,16 @@ def in_words(description: dict[str, Any]) -> tuple[str, list[str]]:
     return counts + " (commonsense)" * description["commonsense"], lines + [f"note: {n}" for n in description["notes"]]
 
 
+def unused_photos(knowledge: Knowledge) -> list[str]:
+    """A sentence for each taught thing that no table lists any more, as after a change of its name or name column."""
+    return [
+        f"No table lists {name!r} now, so its {_count(len(photos), 'taught photo')} cannot be used; "
+        f"`teach` under its new name, or `forget`: {', '.join(map(str, photos))}"
+        for name, photos in knowledge.taught.items()
+        if not knowledge.catalogue.called(name)
+    ]
+
+
 def alias_columns(table: Table) -> list[int]:
     """The columns that hold nothing but other names. A column of Latin names gives other names too, but also facts."""
     return [place for place in table.alias_columns if headers.ALIAS.are(table.columns[place].header)]

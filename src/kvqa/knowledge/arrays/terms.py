@@ -13,12 +13,14 @@ from kvqa.text.names import name_key
 
 _WORD = re.compile(r"[^\W_]+")
 _ACCENT = re.compile("[\u0300-\u036f]")
+_SLICE = 65536
+"""Enough texts to make the call to Arrow cheap, and few enough to take only a few MB as Python strings."""
 
 
 def strings(texts: pa.Array) -> Iterator[str]:
     """The texts as Python strings, of which only a slice exists at a time."""
-    for start in range(0, len(texts), 65536):
-        yield from texts.slice(start, 65536).to_pylist()
+    for start in range(0, len(texts), _SLICE):
+        yield from texts.slice(start, _SLICE).to_pylist()
 
 
 def take(texts: pa.Array, places: np.ndarray) -> pa.Array:
@@ -28,7 +30,7 @@ def take(texts: pa.Array, places: np.ndarray) -> pa.Array:
 
 
 def term_ids(names: Iterable[str]) -> np.ndarray:
-    """One uint64 a name; names with the same `name_key` share it."""
+    """One uint64 a name; names with the same `name_key` share it. Stored graphs hold these ids."""
     return np.fromiter((xxh3_64_intdigest(name_key(name).encode(errors="replace")) for name in names), np.uint64)
 
 

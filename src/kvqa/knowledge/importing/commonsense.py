@@ -16,12 +16,16 @@ _CONCEPTNET_RELATIONS = frozenset(
     HasPrerequisite HasProperty HasSubevent InstanceOf IsA LocatedNear MadeOf MannerOf MotivatedByGoal ObstructedBy
     PartOf ReceivesAction RelatedTo SimilarTo SymbolOf Synonym UsedFor""".split()  # noqa: SIM905
 )
+_LEAST_TRIPLES = 1000
+"""A person may well write a shorter table about their own things in ConceptNet's relations."""
+_LEAST_KNOWN = 0.9
+"""The share of facts in those relations. An excerpt of ConceptNet also has a few in others, such as DBpedia's."""
 
 
 def looks_like_conceptnet(sheet: Statements) -> bool:
-    """At least 1,000 triples, nine in ten of them in ConceptNet's relations."""
+    """Whether there are many triples, nearly all of them in ConceptNet's relations."""
     known = [name.removeprefix("/r/").removeprefix("Not") in _CONCEPTNET_RELATIONS for name in sheet.relations]
-    return len(sheet.head) >= 1000 and np.array(known)[sheet.relation].mean() >= 0.9
+    return len(sheet.head) >= _LEAST_TRIPLES and np.array(known)[sheet.relation].mean() >= _LEAST_KNOWN
 
 
 def cleaned(sheet: Statements) -> Statements:

@@ -14,6 +14,8 @@ from kvqa.knowledge.graph.statements import TEXT, Statements
 
 _FIELDS = ["uri", "relation", "start", "end", "about"]
 _ENGLISH = "/c/en/"
+_BLOCK_BYTES = 4 << 20
+"""The dump unpacks to about 10 GB, so it is filtered in blocks that take little memory."""
 
 
 def is_dump(path: Path) -> bool:
@@ -34,7 +36,7 @@ def read_dump(path: Path) -> Statements:
         ):
             reader = csv.open_csv(
                 stream,
-                csv.ReadOptions(column_names=_FIELDS, block_size=4 << 20, use_threads=False),
+                csv.ReadOptions(column_names=_FIELDS, block_size=_BLOCK_BYTES, use_threads=False),
                 csv.ParseOptions(delimiter="\t", quote_char=False),
                 csv.ConvertOptions(column_types=dict.fromkeys(_FIELDS, pa.string()), include_columns=_FIELDS[1:]),
             )

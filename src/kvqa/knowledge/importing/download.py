@@ -14,6 +14,8 @@ from kvqa.home import home
 
 URL = "https://s3.amazonaws.com/conceptnet/downloads/2019/edges/conceptnet-assertions-5.7.0.csv.gz"
 SHA256 = "accd65fe94038584295574ddc26e1500c1919c8c4532bf771811cafd0948af7e"
+_SILENT_SECONDS = 60
+"""How long the server may send nothing. Giving up costs little, since the download resumes."""
 
 
 @contextmanager
@@ -39,7 +41,7 @@ def conceptnet_dump(url: str = URL, sha256: str = SHA256) -> Iterator[Path]:
 def _fetch(url: str, path: Path) -> None:
     have = path.stat().st_size if path.exists() else 0
     headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={have}-"} if have else {})
-    with httpx.stream("GET", url, headers=headers, follow_redirects=True, timeout=60) as response:
+    with httpx.stream("GET", url, headers=headers, follow_redirects=True, timeout=_SILENT_SECONDS) as response:
         if have and response.status_code == httpx.codes.REQUESTED_RANGE_NOT_SATISFIABLE:
             return
         response.raise_for_status()

@@ -5,7 +5,7 @@ Every fact kept the number of its row, so the rows of a wide table can be put to
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -24,6 +24,17 @@ from kvqa.knowledge.storage.rebuilding import ALIAS, PHOTO, rebuilt, whole_alias
 _NOTES = ("kept from an earlier version of kvqa; add the file again to have it read afresh",)
 
 
+class _Records(NamedTuple):
+    """A sheet's records, as parallel arrays."""
+
+    term: np.ndarray
+    number: np.ndarray
+    name: np.ndarray
+    """Indices into the texts."""
+    row: np.ndarray
+    """0 for a name without facts, whose row format 1 did not keep."""
+
+
 def read_format_1(path: Path, name: str) -> Contents:
     """The contents of the file that was called `name`. Its photos are named as their copies in the store are."""
     packed = files.load(path)
@@ -36,7 +47,7 @@ def read_format_1(path: Path, name: str) -> Contents:
     graphs = []
     homes = _home_sheets(old)
     for number, sheet in enumerate(sheets):
-        facts, record = _sheet(old, packed.about["relations"], sheet, number, np.flatnonzero(homes == number))
+        facts, record = _sheet(packed, number, np.flatnonzero(homes == number))
         if sheet["subject"]:
             tables += [rebuilt(facts, record, sheet["subject"], Path(), {}, _NOTES)] if len(record) else []
         elif suits_records(facts):
@@ -63,55 +74,56 @@ def _home_sheets(old: Mapping[str, Any]) -> np.ndarray:
     return homes
 
 
-def _sheet(
-    old: Mapping[str, Any], relations: list[str], sheet: dict[str, Any], number: int, at_home: np.ndarray
-) -> tuple[Statements, np.ndarray]:
+def _sheet(packed: files.Packed, number: int, at_home: np.ndarray) -> tuple[Statements, np.ndarray]:
     """A sheet's facts in the file's order, followed by its bare names, aliases and photos; and the record of each."""
+    old, relations, sheet = packed.arrays, packed.about["relations"], packed.about["sheets"][number]
     own = np.flatnonzero(old["sheet"] == number)
     own = own[old["row"][own].argsort(kind="stable")]
-    term, head, row = old["head"][own], old["head_text"][own], old["row"][own]
     # In a wide table a record is a row, and in a table of triples it is a term.
-    record = np.cumsum(run_starts(row)) if sheet["subject"] else term
-    firsts = np.unique(record, return_index=True)[1]
-
+    record = np.cumsum(run_starts(old["row"][own])) if sheet["subject"] else old["head"][own]
     listed = np.union1d(old["member"][old["member_sheet"] == number], np.intersect1d(old["entity"], at_home))
-    bare = np.setdiff1d(listed, term)
-    # For each record: its term, its number, its name and its row, which was not kept for a row without facts.
-    records = np.concatenate(
-        [
-            np.stack([term[firsts], record[firsts], head[firsts], row[firsts]]),
-            np.stack([bare, record.max(initial=0) + 1 + np.arange(len(bare)), old["label"][bare], np.zeros_like(bare)]),
-        ],
-        axis=1,
-    )
+    records, bare = _records(old, own, record, listed)
+
+    # More facts, as (relation, indices into `records`, tails). The aliases' texts follow the old ones.
+    added = [("" if sheet["subject"] else "name", bare, records.name[bare])]
     aliases = pa.array(map(whole_alias, strings(take(old["texts"], old["alias_text"]))), TEXT)
-    named = np.arange(len(firsts), records.shape[1])
-    added = [("" if sheet["subject"] else "name", named, records[2, named])]
-    at = np.flatnonzero(np.isin(records[0], at_home))
-    for relation, terms, texts in (
-        (ALIAS, old["alias"], len(old["texts"]) + np.arange(len(aliases))),
-        (PHOTO, old["photo"], old["photo_text"]),
-    ):
-        owners, places = matches(terms, records[0, at])
-        added.append((relation, at[owners], texts[places]))
-    added = [(relation, owners, tails) for relation, owners, tails in added if len(owners)]
+    alias_text = len(old["texts"]) + np.arange(len(aliases))
+    homed = np.flatnonzero(np.isin(records.term, at_home))
+    for relation, terms, texts in ((ALIAS, old["alias"], alias_text), (PHOTO, old["photo"], old["photo_text"])):
+        which, places = matches(terms, records.term[homed])
+        added.append((relation, homed[which], texts[places]))
+    added = [(relation, which, tails) for relation, which, tails in added if len(which)]
+    owners = joined((which for _, which, _ in added), np.int64)
 
     used = [relations[place] for place in np.unique(old["relation"][own])]
     headers = list(dict.fromkeys([*sheet["columns"], *used, *(relation for relation, _, _ in added)]))
     numbers = {header: place for place, header in enumerate(headers)}
     renumbered = np.array([numbers.get(relation, -1) for relation in relations], np.int32)
-    _, more_records, more_heads, more_rows = records[:, joined((owners for _, owners, _ in added), np.int64)]
+    added_relations = (np.full(len(which), numbers[relation]) for relation, which, _ in added)
     facts = Statements(
         sheet["origin"],
         pa.concat_arrays([old["texts"], aliases]) if len(aliases) else old["texts"],
         headers,
-        head=joined([head, more_heads], np.int32),
-        relation=joined(
-            [renumbered[old["relation"][own]], *(np.full(len(owners), numbers[name]) for name, owners, _ in added)],
-            np.int32,
-        ),
+        head=joined([old["head_text"][own], records.name[owners]], np.int32),
+        relation=joined([renumbered[old["relation"][own]], *added_relations], np.int32),
         tail=joined([old["tail_text"][own], *(tails for _, _, tails in added)], np.int32),
-        weight=joined([old["weight"][own], np.ones(len(more_rows))], np.float32),
-        row=joined([row, more_rows], np.int32),
+        weight=joined([old["weight"][own], np.ones(len(owners))], np.float32),
+        row=joined([old["row"][own], records.row[owners]], np.int32),
     )
-    return facts, joined([record, more_records], np.int32)
+    return facts, joined([record, records.number[owners]], np.int32)
+
+
+def _records(
+    old: Mapping[str, Any], facts: np.ndarray, record: np.ndarray, listed: np.ndarray
+) -> tuple[_Records, np.ndarray]:
+    """The records of these facts, then one for each `listed` term that has no fact; and the indices of the latter."""
+    numbers, places = np.unique(record, return_index=True)
+    firsts = facts[places]
+    bare = np.setdiff1d(listed, old["head"][firsts])
+    records = _Records(
+        term=joined([old["head"][firsts], bare], np.int32),
+        number=joined([numbers, numbers.max(initial=0) + 1 + np.arange(len(bare))], np.int32),
+        name=joined([old["head_text"][firsts], old["label"][bare]], np.int32),
+        row=joined([old["row"][firsts], np.zeros(len(bare))], np.int32),
+    )
+    return records, len(firsts) + np.arange(len(bare))
