@@ -46,8 +46,9 @@ def wide_records(
     name = keys.index(name_key(name_column)) if name_column and name_key(name_column) in keys else None
 
     photos: dict[int, list[Path]] = {}
-    for row, files in table.pictures.items() if keep_picture else ():
-        photos.setdefault(int(record_of[row]), []).extend(filter(None, map(keep_picture, files)))
+    if keep_picture:
+        for row, files in table.pictures.items():
+            photos.setdefault(int(record_of[row]), []).extend(filter(None, map(keep_picture, files)))
     if table.pictures and not any(photos.values()):
         notes.append("the pictures in its rows were not read")
     rows = table.rows[is_own]

@@ -65,8 +65,9 @@ ALIAS = Words(
 )
 PHOTO = Words("photo|photograph|image|picture|pic|img|thumbnail|cover")
 REMARK = Words(
-    "note|remark|comment|description|desc|descr|summary|abstract|detail|instruction|memo|text|descrip|body|bio|biography",
-    "caption|history|provenance|warning|review|message|excerpt|credit line|creditline|inscription|care|direction",
+    "note|remark|comment|description|desc|descr|summary|abstract|detail|instruction|memo|text|descrip|body|bio",
+    "biography|caption|history|provenance|warning|review|message|excerpt",
+    "credit line|creditline|inscription|care|direction",
 )
 PLACE = Words(
     "location|loc|locale|locality|place|address|addr|street|city|town|country|county|state|province|region|site|building",
@@ -78,6 +79,7 @@ PERSON = Words(
     "manager|mgr|employee|staff|technician|tech|operator|person|constituent|director|composer|designer|editor|by|who|whose",
 )
 CONTACT = Words("phone|telephone|tel|ph|mobile|fax|ext|extension|zip|zipcode|postcode|post code|postal|email|e mail")
+DATE = Words("date|dated|dob|day|expiry|expires|exp|due|born|created|updated|modified|on")
 AMOUNT = Words(
     "qty|quantity|count|amount|total|stock|on hand|(?:no|number|num|nr) of|price|cost|value|fee|rate|weight|size|age",
     "level|score|rating|rank|position|floor|unit|seat|points|balance|tax|discount|length|width|height|depth|min|max",

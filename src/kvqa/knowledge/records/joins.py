@@ -54,18 +54,19 @@ class Join:
 
     def find(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         """(sorted indices into `texts`, the target's rows that have them as keys)."""
-        found, rows, columns = Keys(texts).look_up(self.target)
+        found, rows, columns = Keys(texts, self.target.columns[self.target_column].type).look_up(self.target)
         kept = np.flatnonzero(columns == self.target_column)
         kept = kept[np.lexsort((rows[kept], found[kept]))]
         return found[kept], rows[kept]
 
 
 class Keys:
-    """Texts to be looked up as the names or the ids of a table's rows."""
+    """Texts to be looked up as the names or the ids of a table's rows, or only as the `kind` that is sought."""
 
-    def __init__(self, texts: Sequence[str]) -> None:
+    def __init__(self, texts: Sequence[str], kind: ColumnType | None = None) -> None:
         self.texts = texts
-        self._as_names, self._as_codes = hashes(map(phrase_key, texts)), hashes(map(code_key, texts))
+        self._as_names = hashes(map(phrase_key, () if kind == ColumnType.ID else texts))
+        self._as_codes = hashes(map(code_key, texts if kind in (None, ColumnType.ID) else ()))
         ids = {n: match[1] for n, text in enumerate(texts) if text[-1] == ")" and (match := _BRACKETED_ID.search(text))}
         self._with_id, self._ids = np.fromiter(ids, np.int64), hashes(map(code_key, ids.values()))
 

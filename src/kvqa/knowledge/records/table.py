@@ -123,7 +123,7 @@ class Table:
         digest = xxh3_128(json.dumps(about).encode())
         for name, array in arrays.items():
             if name.partition(".")[0] not in _INDEXES:
-                for buffer in [np.ascontiguousarray(array)] if isinstance(array, np.ndarray) else array.buffers():
+                for buffer in [np.ascontiguousarray(array).data] if isinstance(array, np.ndarray) else array.buffers():
                     digest.update(b"" if buffer is None else buffer)
         return replace(self, fingerprint=digest.hexdigest())
 

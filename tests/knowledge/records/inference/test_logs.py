@@ -8,6 +8,7 @@ import pytest
         "id,title,date\n1,Untitled,1912-01-01\n2,Untitled,1913-01-01\n",
         "name,size,expires\nMilk,1 l,2024-01-01\nMilk,2 l,2024-01-09\n",
         "name,type,date\nKite,toy,2024-01-01\nDrum,toy,2024-02-01\n",
+        "Service Tag,Model,Order No,Inspection date\n7XK2LM3,Slate,PO-1,2024-01-01\n8YL3MN4,Slate,PO-2,2024-02-01\n",
         "date,name,price\n2024-01-01,Kite,4\n2024-02-01,Drum,9\n",
     ],
 )

@@ -34,6 +34,8 @@ def column_of(table_of):
         ("Height", ["6 ft 6", "5 ft"], "ft", [6.5, 5]),
         ("Temp (C)", ["-18", "212 °F"], "C", [-18, 100]),
         ("Pack", ["1 box", "3 boxes"], "box", [1, 3]),
+        ("Price", ["１２．５", "#DIV/0!", "inf"], "", [12.5, nan, nan]),
+        ("Sales to date", ["45385"], "", [45385]),
         ("Stock Min", ["0", "1"], "", [0, 1]),
         ("Year", ["1999", "2004"], "", [1999, 2004]),
         ("Number", ["4", "12", "4"], "", [4, 12, 4]),
@@ -67,6 +69,7 @@ def test_a_column_with_both_decimal_marks_is_ambiguous(column_of):
         ("Due", ["04/04/2024"], date(2024, 4, 4)),
         ("Due", ["Wed, 3 April 2024", "TBC"], date(2024, 4, 3)),
         ("Due date", ["20240403"], date(2024, 4, 3)),
+        ("Purchase date", ["45385"], date(2024, 4, 3)),
         ("DOB", ["14-Mar-45"], date(1945, 3, 14)),
     ],
 )

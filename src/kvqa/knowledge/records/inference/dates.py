@@ -19,27 +19,33 @@ _TIME = (
 )
 _ORDER = re.compile(r"(?i)\b(?:(?P<day>dd?)\W?mm?|mm?\W?dd?)\W?yy")
 _PAST = Words("born|birth|dob|d o b|died|death|acquired|purchased|bought|made|built|created|collected|founded|last")
+# A spreadsheet's count of days, from 1954 to 2064, as a cell that has lost its format shows it.
+_SERIAL = r"^[2-5]\d{4}(\.\d+)?$"
+_SERIAL_OF_1970 = 25569
+_SURELY_A_DATE = Words("(?<!to )date|dob|expiry|expires|^date \\w+")
 _SECONDS_A_DAY = 86400
 
 
-def share_of_dates(cells: list[str]) -> float:
+def share_of_dates(header: str, cells: list[str]) -> float:
     """The share of the cells that are a date in either order."""
     days = pc.extract_regex(pa.array(cells), _TIME).field("date")
-    return float(np.mean(~np.isnan(_readings(days, "")).all(axis=0)))
+    return float(np.mean(~np.isnan(_readings(days, header)).all(axis=0)))
 
 
 def as_dates(column: Column) -> Column:
     """One date like 25/04/2024 shows that the whole column has the day first. If none does, the header may."""
     parts = pc.extract_regex(column.texts, _TIME)
     days = parts.field("date").dictionary_encode()
-    day_first, month_first = _readings(days.dictionary, column.header)
+    readings = _readings(days.dictionary, column.header)
+    day_first, month_first = readings[0], readings[1]
     shows_day_first = bool((np.isnan(month_first) & ~np.isnan(day_first)).any())
     shows_month_first = bool((np.isnan(day_first) & ~np.isnan(month_first)).any())
     unsure = np.flatnonzero(np.abs(day_first - month_first) > 0)
     example = days.dictionary[unsure[0]].as_py() if len(unsure) else ""
     order = _ORDER.search(column.header)
 
-    values, doubt = np.where(np.isnan(day_first), month_first, day_first), ""
+    values = np.where(np.isnan(day_first), month_first, day_first)
+    doubt = ""
     if shows_day_first and shows_month_first:
         doubt = "the column holds dates in both orders"
     elif shows_month_first or (order and not order["day"] and not shows_day_first):
@@ -59,7 +65,11 @@ def _readings(days: pa.Array, header: str) -> np.ndarray:
     """[2, N] each text's day with the day first and with the month first; NaN where that is no date."""
     latest_year = date.today().year + (0 if _PAST.within(header) else YEARS_AHEAD)
     spelt = pc.replace_substring_regex(days, r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3")
-    return np.array([cell_date(text, latest_year) for text in strings(spelt)], float).reshape(-1, 2).T
+    readings = np.array([cell_date(text, latest_year) for text in strings(spelt)], float).reshape(-1, 2).T
+    if _SURELY_A_DATE.end(header):
+        serial = np.asarray(pc.match_substring_regex(days, _SERIAL))
+        readings[:, serial] = days.filter(serial).cast(pa.float64()).to_numpy() - _SERIAL_OF_1970
+    return readings
 
 
 def _time_of_day(parts: pa.StructArray) -> np.ndarray:

@@ -15,7 +15,7 @@ from kvqa.knowledge.records.inference.naming import is_amount
 _EVENTS = (
     "log|logbook|history|journal|diary|event|entry|entrie|ticket|job|loan|rental|booking|order|invoice|sale|payment",
     "transaction|visit|service|svc|repair|maintenance|inspection|incident|observation|sighting|occurrence|reading",
-    "measurement|weighing|feeding|treatment|movement|checkout|deliverie|delivery|shipment|trip|test|audit|appointment",
+    "measurement|weighing|feeding|treatment|movement|checkout|deliverie|delivery|shipment|trip|audit|appointment",
 )
 _EVENT = Words(*_EVENTS)
 _WHEN = Words(
@@ -27,8 +27,6 @@ _PROPERTY = Words(
     "acquired|acquisition|birth|born|dob|death|died|made|built|installed|release|released|published|added|updated",
     "modified|started|hired|joined|planted|since|eol|registered|first",
 )
-
-
 _AFTER_TITLE = re.compile(r"( (\d+|export|report|list|data|all))+$")
 _WITNESS = Words("recorder|observer|recorded by|observed by|logged by")
 # A specimen has the date on which it was collected, and is a thing still.
@@ -41,6 +39,8 @@ _REPEATS = 0.5  # which comes again
 _EACH_COLUMN_RIGHT = -0.1
 # Where things have ids of their own, a log's subjects repeat at least this much.
 _SUBJECT_DISTINCTNESS = 0.75
+# A log has its date among its first so many columns.
+_LEADING_COLUMNS = 3
 # The share of a log's rows that have a date.
 _LEAST_DATED = 0.8
 
@@ -55,7 +55,13 @@ def find_log(columns: Sequence[Column], name: int, title: str, name_is_given: bo
     """A log has a date that is no property of a thing, and a subject that comes again or a title that says so."""
     if (when := _date_column(columns)) is None:
         return None
-    entry_ids = [c for c in columns if c.type == ColumnType.ID and c.distinctness == 1 and _EVENT.within(c.header)]
+    # An `Order no` after an asset's own tag, and its `Service tag`, number no entry.
+    first_id = [column for column in columns if column.type == ColumnType.ID][:1]
+    entry_ids = [
+        column
+        for column in first_id
+        if column.distinctness == 1 and _EVENT.within(column.header) and not headers.PRINTED_CODE.within(column.header)
+    ]
     says_so = _EVENT.end(_AFTER_TITLE.sub("", header_key(title))) or bool(entry_ids)
     says_so = says_so or any(_WITNESS.within(column.header) for column in columns)
     dates_rows = _WHEN.are(columns[when].header) or _EVENT.within(columns[when].header)
@@ -70,9 +76,16 @@ def find_log(columns: Sequence[Column], name: int, title: str, name_is_given: bo
         is_log = comes_again or dates_rows or place != name
     elif any(c.type == ColumnType.ID and c.distinctness == 1 and c is not subject for c in columns):
         # Three prints called Untitled have their own ids and dates. A log begins with its date.
-        is_log = comes_again and dates_rows and when < place and subject.distinctness <= _SUBJECT_DISTINCTNESS
+        is_log = (
+            comes_again
+            and dates_rows
+            and when < min(place, _LEADING_COLUMNS)
+            and subject.distinctness <= _SUBJECT_DISTINCTNESS
+        )
     elif comes_again:
-        is_log = (dates_rows or when <= 2) and (place == name or when < name or columns[name].distinctness < 1)
+        is_log = (dates_rows or when < _LEADING_COLUMNS) and (
+            place == name or when < name or columns[name].distinctness < 1
+        )
     else:
         is_log = dates_rows and when == 0 and subject.type == ColumnType.ID
     return Log(when, place) if is_log else None
@@ -109,7 +122,7 @@ def _subject(columns: Sequence[Column], name: int, title: str, says_so: bool, en
         )
         is_other = headers.PERSON.within(header) or headers.REMARK.within(header) or is_own_id
         counts_up = column.type == ColumnType.NUMBER and place <= 1
-        score = _SUBJECT_TYPES[column.type] + _BY_HEADER * ((is_thing or counts_up) - is_other)
+        score: float = _SUBJECT_TYPES[column.type] + _BY_HEADER * ((is_thing or counts_up) - is_other)
         score += _REPEATS * (column.distinctness < 1) + _FULL * column.filled / len(column.codes)
         return score + _EACH_COLUMN_RIGHT * place
 

@@ -32,7 +32,10 @@ def as_numbers(column: Column, decimal_comma: bool = False) -> Column:
 
     `decimal_comma` decides for a column of nothing but numbers like 1,234 and 1.234.
     """
-    before, digits, after = (pc.fill_null(part, "") for part in pc.extract_regex(column.texts, _NUMBER).flatten())
+    texts = column.texts
+    if pc.any(is_wide := pc.match_substring_regex(texts, "[０-９]")).as_py():
+        texts = pc.if_else(is_wide, pc.utf8_normalize(texts, "NFKC"), texts)
+    before, digits, after = (pc.fill_null(part, "") for part in pc.extract_regex(texts, _NUMBER).flatten())
     values, ambiguity = _digit_values(digits, decimal_comma)
     affixes = pc.binary_join_element_wise(before, after, pa.scalar("\n", before.type)).dictionary_encode()
     readings = [_factor_and_unit(*text.rsplit("\n", 1)) for text in strings(affixes.dictionary)]

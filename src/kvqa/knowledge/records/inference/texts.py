@@ -12,6 +12,8 @@ from kvqa.knowledge.records.headers import Words, header_key
 from kvqa.knowledge.records.inference.cells import LINK, lists_of, split_list
 from kvqa.text.names import forename_first
 
+MOST = 0.7
+"""The share of a column's cells that must be of its type. Real columns hold slips, and remarks such as "ask Ann"."""
 # A cell with more words than this, on average, is prose and no label.
 _PROSE_WORDS = 12
 # A list's members have no more words than this, on average.
