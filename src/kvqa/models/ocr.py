@@ -11,7 +11,6 @@ from typing import Any
 
 import cv2
 import numpy as np
-from rapidocr.ch_ppocr_det.utils import DBPostProcess
 
 from kvqa.models.cpu import compile_graph, ov
 
@@ -46,6 +45,8 @@ def _input(rgb: np.ndarray, width: int, height: int) -> np.ndarray:
 
 def detect_lines(rgb: np.ndarray, scale: float) -> np.ndarray:
     """[lines, 4, 2]: each line's corners in `rgb`, clockwise from the top left, as found at that scale."""
+    from rapidocr.ch_ppocr_det.utils import DBPostProcess  # slow to import
+
     height, width = (max(1, round(side * scale / _STRIDE)) * _STRIDE for side in rgb.shape[:2])
     heat = _detector().infer([_input(rgb, width, height)])[0]
     # RapidOCR's settings for this model.

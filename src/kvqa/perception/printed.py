@@ -10,7 +10,7 @@ from kvqa.models.cache import WorkCache
 from kvqa.models.ocr import LINE_HEIGHT, OCR, detect_lines, recognise_line
 from kvqa.perception.photos import WORKING_SIDE, Box, Photo, load_photo
 
-_LEAST_SIDE = 640  # a smaller photo is enlarged, because the detector misses lines under about 10 pixels high
+LEAST_SIDE = 640  # a smaller photo is enlarged, because the detector misses lines under about 10 pixels high
 _TILE = 1280  # a larger search is made in tiles, to bound the detector's memory
 _TILE_OVERLAP = 256  # so that a code of small print lies whole in some tile
 _MOST_LINES = 200  # the largest are read; a page of a book has about 50
@@ -34,12 +34,14 @@ class Line(NamedTuple):
         return _mean(self.confidences)
 
 
-def read_lines(photo: Photo | Image.Image, side: int = WORKING_SIDE, least_side: int = _LEAST_SIDE) -> list[Line]:
+def read_lines(
+    photo: Photo | Image.Image, side: int = WORKING_SIDE, least_side: int = LEAST_SIDE, cache: WorkCache | None = None
+) -> list[Line]:
     """The lines of text, in reading order. They are kept on disk, by the photo's content.
 
     Lines are searched for with `least_side` to `side` pixels on the long side, and then read at full resolution.
     """
-    photo, cache = load_photo(photo), WorkCache("recognition")
+    photo, cache = load_photo(photo), cache or WorkCache("recognition")
     if (lines := cache.get(key := (OCR, photo.digest, least_side, side))) is None:
         cache.put(key, lines := _read(photo.detailed(), least_side, side))
     return [Line(text, Box(*box), tuple(confidences), other) for text, box, confidences, other in lines]

@@ -207,7 +207,9 @@ class Comparison:
         on_references = np.zeros(len(self._places))
         for place in np.flatnonzero(self._pictured)[: _READ if label.words else 0]:
             photos = references(self.descriptions[place], self._embedder)[:1]
-            on_references[place] = label.letters(Label(line for photo in photos for line in read_lines(photo)).words)
+            on_references[place] = label.letters(
+                Label(line for photo in photos for line in read_lines(photo, cache=self._embedder.cache)).words
+            )
         return {
             "letters": np.log1p([label.letters(label_words(each.words)) for each in self.descriptions]),
             "name_read": np.array(

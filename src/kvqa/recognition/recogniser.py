@@ -12,8 +12,8 @@ from kvqa.graphs.scene import SceneGraph
 from kvqa.knowledge.records import Catalogue, Record
 from kvqa.perception.codes import read_barcodes
 from kvqa.perception.embeddings import Embedder
-from kvqa.perception.photos import Box, Photo
-from kvqa.perception.printed import Line, read_lines
+from kvqa.perception.photos import WORKING_SIDE, Box, Photo
+from kvqa.perception.printed import LEAST_SIDE, Line, read_lines
 from kvqa.recognition import regions
 from kvqa.recognition.calibration import Weights, shipped_weights
 from kvqa.recognition.candidates import MOST_FOUND, SMALL, Candidates
@@ -76,25 +76,28 @@ class Recogniser:
         self._candidates.index()
         return self._candidates.count
 
+    def _lines(self, photo: Photo, side: int = WORKING_SIDE, least_side: int = LEAST_SIDE) -> list[Line]:
+        return read_lines(photo, side, least_side, self._embedder.cache)
+
     def _in_photo(self, photo: Photo, pointer: Pointer) -> Subject:
         """The cheapest evidence first, and no more than is needed."""
         codes = scanned_codes(read_barcodes(photo), self._catalogue)
         reads_codes = has_codes(self._catalogue) and not any(code.columns for code in codes if is_decisive(code))
         if reads_codes:
-            codes += printed_codes(read_lines(photo), self._catalogue)
+            codes += printed_codes(self._lines(photo), self._catalogue)
         if any(map(is_decisive, [code for code in codes if code.columns] or codes)):
             return self._with_codes(Subject(), codes, pointer)
         seen = self._by_appearance(photo, pointer)
         subject = self._with_codes(seen, codes, pointer)
         if reads_codes and not _likely(subject):
-            codes += printed_codes(read_lines(photo, *_CLOSER_SIDES), self._catalogue)
+            codes += printed_codes(self._lines(photo, *_CLOSER_SIDES), self._catalogue)
             subject = self._with_codes(seen, codes, pointer)
         return subject
 
     def _by_appearance(self, photo: Photo, pointer: Pointer) -> Subject:
         wanted = self._candidates.search([" ".join(pointer.words)]) if pointer.words else []
         subject = self._weigh(photo, pointer, wanted, Label(()))
-        if _top(subject) < _SETTLED and (label := Label(read_lines(photo))).words:
+        if _top(subject) < _SETTLED and (label := Label(self._lines(photo))).words:
             subject = self._weigh(photo, pointer, wanted + self._candidates.named_in(label.words), label)
         alike = sum(np.isclose(sighting.probability, _top(subject), rtol=0.01) for sighting in subject.sightings)
         if self._candidates.count > SMALL and alike >= MOST_FOUND:
@@ -152,7 +155,7 @@ class Recogniser:
     def _locate(self, photo: Photo) -> list[Box]:
         """Where things are, as far as their codes or their keypoints tell."""
         codes = scanned_codes(read_barcodes(photo), self._catalogue)
-        codes += printed_codes(read_lines(photo), self._catalogue) if has_codes(self._catalogue) else []
+        codes += printed_codes(self._lines(photo), self._catalogue) if has_codes(self._catalogue) else []
         owners = defaultdict(list)
         for code in filter(is_decisive, codes):
             owners[frozenset(code.columns) or code.text].append(code.box)
