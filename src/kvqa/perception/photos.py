@@ -17,9 +17,9 @@ from kvqa.errors import InputError
 
 PhotoSource = str | os.PathLike | bytes | Image.Image
 
-MAX_PIXELS = 120_000_000
-MAX_BYTES = 100_000_000
-WORKING_SIDE = 1024
+MAX_PIXELS = 120_000_000  # takes a phone's 108 megapixels, which decode to 430 MB
+MAX_BYTES = 100_000_000  # the file is held in memory
+WORKING_SIDE = 1024  # two of SmolVLM's tiles
 DETAILED_SIDE = 6000  # the whole of a 24-megapixel photo, in 72 MB
 
 # Pillow knows more, but some of those run other programs on the file.
@@ -155,7 +155,7 @@ def _open(content: bytes, name: str) -> Image.Image:
     with _refusing(name), _WARNING_FILTERS, warnings.catch_warnings(action="ignore"):
         image: Image.Image
         if content[4:8] == b"ftyp" and b"avif" not in content[8:40]:
-            from pi_heif import HeifImageFile  # used directly: registering it would change the host program's Pillow
+            from pillow_heif import HeifImageFile  # not registered, which would change the host program's Pillow
 
             image = HeifImageFile(io.BytesIO(content))
         else:
