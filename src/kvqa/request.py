@@ -5,10 +5,13 @@ from typing import NamedTuple
 
 from kvqa.errors import InputError
 from kvqa.graphs.scene import Proposal, SceneGraph
+from kvqa.models.lengths import estimate_tokens
 from kvqa.perception.photos import Photo, PhotoSource, load_photo
 
 MAX_QUESTION_LENGTH = 2000
 MAX_CHOICES = 26
+# A vision model's time and memory grow with its prompt's tokens. 2,000 characters of English are about 500.
+MAX_TOKENS = 600
 
 
 class Request(NamedTuple):
@@ -43,6 +46,11 @@ def check(
     if isinstance(choices, str) or len(choices) > MAX_CHOICES or sum(map(len, choices)) > MAX_QUESTION_LENGTH:
         raise InputError(f"choices are a list of at most {MAX_CHOICES} texts and {MAX_QUESTION_LENGTH:,} characters")
     question, about, *tidy = map(_tidy, (question, about or "", *choices))
+    if (tokens := estimate_tokens(" ".join((question, *tidy)))) > MAX_TOKENS:
+        raise InputError(
+            f"the question{' with its choices' * bool(tidy)} is about {tokens:,} tokens long, past the limit of "
+            f"{MAX_TOKENS}; each digit is a token, and an emoji up to four"
+        )
     kept = tuple(dict.fromkeys(filter(None, tidy)))
     if isinstance(photo, SceneGraph):
         return Perceived(None, question, kept, about, photo)
