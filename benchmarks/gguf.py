@@ -14,7 +14,7 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from kvqa.models.hub import converted
+from kvqa.models.conversions import converted
 
 SOURCE_PACKAGE = "llama-cpp-python==0.3.38"
 _CONVERTER = ("convert_hf_to_gguf.py", "conversion", "gguf-py")

@@ -162,8 +162,8 @@ def test_the_vision_model_prefers_the_true_candidate(answerer):
 def test_only_a_question_about_writing_gets_a_closer_look(answerer, monkeypatch):
     photo, model, looks = Image.new("RGB", (1600, 1200), "tan"), answerer.observer.model, []
     ImageDraw.Draw(photo).text((1100, 900), "HARBOUR", "black", font_size=30)
-    look_closer = model.look_closer
-    monkeypatch.setattr(model, "look_closer", lambda *given: looks.append(given) or look_closer(*given))
+    encode_tiles = model.encode_tiles
+    monkeypatch.setattr(model, "encode_tiles", lambda *given: looks.append(given) or encode_tiles(*given))
     answerer.ask(photo, "What colour is this?")
     assert not looks
     assert answerer.ask(photo, "What word is written here?").answer == "harbour"

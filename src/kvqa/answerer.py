@@ -115,10 +115,10 @@ class Answerer:
 
     @property
     def fingerprint(self) -> str:
-        """Changes with the model, the weights, the knowledge and the settings."""
+        """Changes with the model, the weights, the knowledge and the settings. A server is asked what it runs."""
         weights = self._checkpoint and self._checkpoint.fingerprint()
         weights = weights and (weights, question_reader().fingerprint, self.calibration)
-        parts = self._vision.model, self._vision.text_model, weights, self._knowledge.fingerprint, self._proposals
+        parts = self._vision.fingerprint, weights, self._knowledge.fingerprint, self._proposals
         return sha256(repr(parts).encode()).hexdigest()[:16]
 
     @property
@@ -229,8 +229,8 @@ class Answerer:
                 perceived[place] = perceived[place]._replace(scene=scene)
         if photos and self._proposals:
             questions, choices = [requests[p].question for p in places], [requests[p].choices for p in places]
-            closely = [bool(self._checkpoint) and question_reader().read(one).is_about_writing for one in questions]
-            proposed = propose(self.observer, photos, questions, choices, closely)
+            tiled = [bool(self._checkpoint) and question_reader().read(one).is_about_writing for one in questions]
+            proposed = propose(self.observer, photos, questions, choices, tiled)
             for place, found in zip(places, proposed, strict=True):
                 perceived[place] = perceived[place]._replace(proposals=found)
         return perceived

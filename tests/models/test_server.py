@@ -6,10 +6,8 @@ import json
 import runpy
 import socket
 import subprocess
-import threading
 import time
 from contextlib import suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import httpx
@@ -24,56 +22,7 @@ from kvqa.models.server import ServerModel
 from kvqa.perception.photos import read_photo
 
 from ..stand_ins import program
-
-KEY = "sk-not-a-real-key"
-
-
-def said(text, *logprobs, **more):
-    tokens = {"content": [{"logprob": value} for value in logprobs]} if logprobs else None
-    return 200, {"choices": [{"message": {"content": text}, "logprobs": tokens, "finish_reason": "stop", **more}]}
-
-
-class Scripted(BaseHTTPRequestHandler):
-    def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.seen.append({**body, "key": self.headers["Authorization"], "at": time.monotonic()})
-        status, reply, *headers = self.server.script[min(len(self.server.seen), len(self.server.script)) - 1]
-        with suppress(OSError):
-            self.send_response(status)
-            for header in headers:
-                self.send_header(*header)
-            self.end_headers()
-            for _ in range(40 if reply == "trickle" else 0):
-                self.wfile.write(b" ")
-                time.sleep(0.05)
-            self.wfile.write(reply.encode() if isinstance(reply, str) else json.dumps(reply).encode())
-
-    def log_message(self, *_):
-        pass
-
-
-@pytest.fixture
-def scripted(monkeypatch):
-    """Start a server that gives these replies in turn, and the last one from then on."""
-    monkeypatch.setattr(endpoint, "FIRST_PAUSE", 0.001)
-    monkeypatch.setenv("KVQA_API_KEY", KEY)
-    servers = []
-
-    def start(*script):
-        server = ThreadingHTTPServer(("127.0.0.1", 0), Scripted)
-        server.script, server.seen, server.url = script, [], f"http://127.0.0.1:{server.server_port}/v1#m"
-        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-        servers.append(server)
-        return server
-
-    yield start
-    for server in servers:
-        server.shutdown()
-        server.server_close()
-
-
-def reply(model, view=None, **options):
-    return model.reply([view], [[Prompt("What?", **options)]])[0][0]
+from .scripted import KEY, reply, said
 
 
 def free_port():
@@ -92,8 +41,11 @@ def free_port():
         ((401, {"error": {"message": f"wrong key {KEY}"}}), "KVQA_API_KEY", 1),
         ((400, {"message": "the prompt is too long"}), "too long", 1),
         ((307, "", ("Location", "/elsewhere")), "HTTP 307", 1),
-        (said("<think>Well,", finish_reason="length"), "thinking", 1),
+        (said("<think>Well,", finish_reason="length"), "thinking", 2),
         (said(None, finish_reason="content_filter"), "content filter", 1),
+        (said(""), "reply is empty", 1),
+        (said(" .\n"), "reply is empty", 1),
+        (said(None), "reply is empty", 1),
     ],
 )
 def test_a_fault_gives_bounded_retries_and_its_cause_without_the_key(scripted, fault, cause, requests):
@@ -133,9 +85,9 @@ def test_without_log_probabilities_there_is_one_reply_and_no_probability(scripte
 
 def test_repeated_and_cut_off_samples_are_dropped(scripted):
     cut_off = said("a very", -1, finish_reason="length")
-    server = scripted(said("cat", -2), said("fox", -4), said("cat", -2), cut_off, said("dog", -3))
+    server = scripted(said("cat", -2), said("fox", -4), said("cat", -2), cut_off, said("4"), said("dog", -3))
     assert reply(ServerModel(server.url), replies=12) == [Reply("cat", -2), Reply("dog", -3), Reply("fox", -4)]
-    assert [request["temperature"] for request in server.seen] == [0, 1, 1, 1, 1]
+    assert [request["temperature"] for request in server.seen] == [0, 1, 1, 1, 0, 1]
 
 
 def test_the_key_goes_to_its_own_server_only(scripted):
@@ -148,16 +100,17 @@ def test_the_key_goes_to_its_own_server_only(scripted):
     assert (vision.seen[1]["model"], vision.seen[1]["key"]) == ("qwen3:8b", f"Bearer {KEY}")
 
 
-def test_a_secret_in_the_address_is_not_repeated():
+def test_a_secret_in_the_address_is_not_repeated(scripted):
     with pytest.raises(InputError, match="KVQA_API_KEY") as caught:
         ServerModel(f"http://me:{KEY}@127.0.0.1/v1")
     assert KEY not in str(caught.value)
-    assert ServerModel(f"http://127.0.0.1/v1/?key={KEY}#m").name == "http://127.0.0.1/v1#m"
+    url = scripted().url
+    assert ServerModel(url.replace("#", f"/?key={KEY}#")).name == ServerModel(url).name
 
 
 @pytest.mark.parametrize(("size", "sent"), [((4, 9), (32, 32)), ((8192, 8), (2048, 32)), ((2048, 2048), (1024, 1024))])
 def test_photos_are_sent_at_a_size_that_every_server_takes(size, sent):
-    (view,) = ServerModel("http://127.0.0.1/v1").look([Image.new("RGB", size)])
+    (view,) = ServerModel("http://127.0.0.1/v1").encode([Image.new("RGB", size)])
     assert Image.open(io.BytesIO(base64.b64decode(view.removeprefix("data:image/jpeg;base64,")))).size == sent
 
 
@@ -199,8 +152,8 @@ def test_llama_server_sees_the_photo_and_tells_probabilities(llama_server, monke
         reply(ServerModel(llama_server))
     monkeypatch.setenv("KVQA_API_KEY", KEY)
     model = ServerModel(llama_server)
-    assert model.name == f"{llama_server}#smol"
-    views = [*model.look([read_photo(DATA / "samples" / "cat.jpg")]), None]
+    assert model.name.startswith(f"{llama_server}#smol ")
+    views = [*model.encode([read_photo(DATA / "samples" / "cat.jpg")]), None]
     animal = Prompt("What animal is this? Give a very brief answer.", max_tokens=12, replies=2)
     (seen,), (read,) = model.reply(views, [[animal], [Prompt("What is the capital of France?", max_tokens=12)]])
     assert "cat" in seen[0].text.lower() and "Paris" in read[0].text

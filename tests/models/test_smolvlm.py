@@ -21,6 +21,14 @@ PROMPTS = [
 ]
 
 
+@pytest.fixture(scope="module", autouse=True)
+def float32():
+    """The reference is exact on every processor."""
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        monkeypatch.setattr("kvqa.models.devices.has_bfloat16", lambda: False)
+        yield
+
+
 @pytest.fixture(scope="module")
 def photos():
     return [read_photo(DATA / "samples" / name).resize((512, 512)) for name in ("cat.jpg", "coffee.jpg", "rocket.jpg")]
@@ -29,7 +37,7 @@ def photos():
 @pytest.fixture(scope="module")
 def stock(photos):
     model = TransformersModel(SMALL)
-    return model.reply(model.look(photos[:1]), [PROMPTS])[0]
+    return model.reply(model.encode(photos[:1]), [PROMPTS])[0]
 
 
 @pytest.fixture(scope="module")
@@ -43,20 +51,20 @@ def probabilities(replies):
 
 def test_token_trees_give_what_transformers_generates_and_scores(photos, stock):
     model = SmolVlm(SMALL, TorchRuntime(SMALL, "cpu"))
-    (generated, scored), _ = model.reply(model.look(photos[:2]), [PROMPTS, [Prompt("Name this drink, please.", 3)]])
+    (generated, scored), _ = model.reply(model.encode(photos[:2]), [PROMPTS, [Prompt("Name this drink, please.", 3)]])
     assert [reply.text for reply in generated[:2]] == [reply.text for reply in stock[0][:2]]
     assert probabilities(generated[:2]) == pytest.approx(probabilities(stock[0][:2]), abs=0.02)
     assert [r.log_probability for r in scored] == pytest.approx([r.log_probability for r in stock[1]], abs=0.3)
 
 
 def test_eight_bits_stay_close_to_transformers(photos, stock, tuned):
-    ((generated, scored),) = tuned.reply(tuned.look(photos[:1]), [PROMPTS])
+    ((generated, scored),) = tuned.reply(tuned.encode(photos[:1]), [PROMPTS])
     assert generated[0].text == stock[0][0].text == "Cat."
     assert probabilities(scored) == pytest.approx(probabilities(stock[1]), abs=0.1)
 
 
 def test_a_photo_gets_the_same_words_alone_and_in_a_batch(photos, tuned):
-    views, prompts = tuned.look(photos), [Prompt("Write a short caption.", 16), Prompt("What is it?", 4)]
+    views, prompts = tuned.encode(photos), [Prompt("Write a short caption.", 16), Prompt("What is it?", 4)]
     assert tuned.reply(views, [prompts] * 3) == [tuned.reply([view], [prompts])[0] for view in views]
 
 
@@ -69,11 +77,11 @@ def test_a_folder_without_a_model_is_refused_by_name(tmp_path):
         load_vision_model(str(tmp_path))
 
 
-def test_a_closer_look_is_laid_out_as_the_models_own_processor_does(photos, tuned, monkeypatch):
+def test_tiles_are_laid_out_as_the_models_own_processor_does(photos, tuned, monkeypatch):
     processor, embedded = AutoProcessor.from_pretrained(fetch(SMALL)), []
     processor.image_processor.size = {"longest_edge": 1024}
     wanted = processor(text="<|im_start|>User:<image>", images=photos[:1], add_special_tokens=False).input_ids[0]
-    view = tuned.look_closer(photos[0], *tuned.look(photos[:1]))
+    view = tuned.encode_tiles(photos[0], *tuned.encode(photos[:1]))
     embed = tuned._embed
     monkeypatch.setattr(tuned, "_embed", lambda tokens: embedded.extend(tokens) or embed(tokens))
     assert tuned._prefix(view).length == len(wanted)

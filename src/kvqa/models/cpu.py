@@ -20,7 +20,7 @@ import openvino.opset13 as op  # noqa: E402
 __all__ = ["Layers", "compile_graph", "floats", "op", "ov"]
 
 Node = Any
-_GROUP = 64
+_GROUP = 64  # inputs that share one scale in 8 bits; it divides every layer width of SmolVLM
 
 
 @cache

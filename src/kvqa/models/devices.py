@@ -18,15 +18,17 @@ def device() -> str:
 
 
 def precision(name: str) -> torch.dtype:
-    """The type in which a pretrained PyTorch model runs on that device."""
-    return torch.bfloat16 if name.startswith("cuda") and torch.cuda.is_bf16_supported() else torch.float32
+    """bfloat16 on a device that computes in it. Where it is only emulated, float32 is faster."""
+    if name.startswith("cuda"):
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = name == "cpu" and has_bfloat16()
+    return torch.bfloat16 if native else torch.float32
 
 
 def training_precision() -> torch.autocast:
     """Mixed precision, where the hardware computes in bfloat16."""
-    kind = torch.device(device()).type
-    fast = has_bfloat16() if kind == "cpu" else precision(device()) == torch.bfloat16
-    return torch.autocast(kind, torch.bfloat16, enabled=fast)
+    return torch.autocast(torch.device(device()).type, torch.bfloat16, enabled=precision(device()) == torch.bfloat16)
 
 
 _pools = cache(ThreadpoolController)

@@ -1,21 +1,28 @@
 """Pretrained encoders of text and images, on the GPU through PyTorch or on the CPU through OpenVINO."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, MutableMapping, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from cachetools import LRUCache
 from tokenizers import Tokenizer
 
 from kvqa.models.cache import WorkCache
+from kvqa.models.chatter import quiet_transformers
+from kvqa.models.conversions import converted
 from kvqa.models.cpu import compile_graph, ov
 from kvqa.models.devices import device, precision
-from kvqa.models.hub import converted, fetch, model_folder
+from kvqa.models.hub import fetch, model_folder
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+_ROW = 64  # tokens in a row of packed texts, and so in a text; facts and answers are far shorter
+_ROWS_A_CALL = 16  # bounds the memory of a call, and the shapes that kernels are built for
+_REMEMBERED = 100_000  # texts; about 100 MB with MiniLM
+
 Forward = Callable[..., torch.Tensor]
 
 
@@ -24,8 +31,8 @@ class _Part(torch.nn.Module):
         import transformers
 
         super().__init__()
-        transformers.logging.set_verbosity_error()
-        self.model = getattr(transformers, loader).from_pretrained(folder, dtype=dtype).requires_grad_(False)
+        with quiet_transformers():
+            self.model = getattr(transformers, loader).from_pretrained(folder, dtype=dtype).requires_grad_(False)
         self._forward = forward
 
     def forward(self, *inputs: torch.Tensor) -> torch.Tensor:
@@ -41,11 +48,13 @@ def load_encoder(
         return lambda *arrays: module(*(torch.as_tensor(a, device=device()) for a in arrays)).cpu().numpy()
 
     def convert(source: Path, folder: Path) -> None:
-        with warnings.catch_warnings(action="ignore"):
-            inputs = tuple(map(torch.as_tensor, example))
-            traced = torch.jit.trace(_Part(source, loader, forward, torch.float32).eval(), inputs, check_trace=False)
-            shapes = [[-1, -1] if array.ndim == 2 else [-1, *array.shape[1:]] for array in example]
-            ov.save_model(ov.convert_model(traced, example_input=inputs, input=shapes), folder / "graph.xml")
+        module = _Part(source, loader, forward, torch.float32).eval()
+        # Any number of rows, and for tokens any length. An example of one row would be taken for a fixed size.
+        inputs = tuple(torch.tensor(array[[0, -1]]) for array in example)
+        free = tuple(dict.fromkeys(range(2 if array.ndim == 2 else 1), torch.export.Dim.AUTO) for array in example)
+        with warnings.catch_warnings(action="ignore"), quiet_transformers(), torch.no_grad():
+            program = torch.export.export(module, inputs, dynamic_shapes=(free,))
+            ov.save_model(ov.convert_model(program), folder / "graph.xml")
 
     request = compile_graph(converted(name, f"openvino-{part}-1", convert) / "graph.xml", bfloat16=True)
     return lambda *arrays: request.infer(arrays)[0].astype(np.float32)
@@ -63,18 +72,15 @@ def _means_of_texts(model: Any, tokens: torch.Tensor, positions: torch.Tensor, o
 class TextEncoder:
     """Unit vectors of texts: the mean of a BERT-like model's last layer. Each text is embedded once, on demand."""
 
-    _ROW, _ROWS_A_CALL = 64, 16
-
     def __init__(self, name: str) -> None:
         self.name = name
-        self._vectors: dict[str, np.ndarray] = {}
-        self._capacity: float = 100_000
+        self._vectors: MutableMapping[str, np.ndarray] = LRUCache(_REMEMBERED)
 
     @cached_property
     def _tokenizer(self) -> Tokenizer:
         tokenizer = Tokenizer.from_file(str(fetch(self.name) / "tokenizer.json"))
         tokenizer.no_padding()
-        tokenizer.enable_truncation(self._ROW)
+        tokenizer.enable_truncation(_ROW)
         return tokenizer
 
     @cached_property
@@ -88,22 +94,20 @@ class TextEncoder:
 
     def remember_all(self) -> None:
         """Lift the cap on what is remembered, for training, which meets the same texts in every epoch."""
-        self._capacity = float("inf")
+        self._vectors = dict(self._vectors)
 
     def preload(self, texts: Sequence[str]) -> None:
         """Embed in bulk what most questions need, and keep it on disk for the next process."""
         stored, key = WorkCache("texts"), (model_folder(self.name).name, device(), tuple(texts))
         if (vectors := stored.get_array(key)) is None:
             stored.put_array(key, vectors := self(texts))
-        self._vectors = dict(zip(texts, vectors, strict=True)) | self._vectors
+        self._vectors.update({text: row for text, row in zip(texts, vectors, strict=True) if text not in self._vectors})
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
         """[len(texts), size], float16."""
         found = {text: self._vectors.get(text) for text in texts}
         if missing := [text for text, vector in found.items() if vector is None]:
             fresh = dict(zip(missing, self._embed(missing), strict=True))
-            if len(self._vectors) > self._capacity:
-                self._vectors.clear()
             self._vectors.update(fresh)
             found.update(fresh)
         return np.array([found[text] for text in texts]) if texts else np.zeros((0, self.size), np.float16)
@@ -113,15 +117,15 @@ class TextEncoder:
         slots: list[tuple[int, int, int]] = []
         starts = []
         for owner, encoding in enumerate(self._tokenizer.encode_batch_fast(texts)):
-            if len(encoding) > (room := -len(slots) % self._ROW):
+            if len(encoding) > (room := -len(slots) % _ROW):
                 slots += [(1, 0, -1)] * room
             starts.append(len(slots))
             slots += [(token, position, owner) for position, token in enumerate(encoding.ids)]
-        slots += [(1, 0, -1)] * (-len(slots) % self._ROW)
-        inputs, wanted, vectors = np.array(slots).T.reshape(3, -1, self._ROW), np.array(starts), []
-        for first in range(0, inputs.shape[1], self._ROWS_A_CALL):
-            states = np.concatenate(self._run(*map(np.ascontiguousarray, inputs[:, first : first + self._ROWS_A_CALL])))
-            places = wanted - first * self._ROW
+        slots += [(1, 0, -1)] * (-len(slots) % _ROW)
+        inputs, wanted, vectors = np.array(slots).T.reshape(3, -1, _ROW), np.array(starts), []
+        for first in range(0, inputs.shape[1], _ROWS_A_CALL):
+            states = np.concatenate(self._run(*map(np.ascontiguousarray, inputs[:, first : first + _ROWS_A_CALL])))
+            places = wanted - first * _ROW
             vectors += [states[place].astype(np.float16) for place in places[(places >= 0) & (places < len(states))]]
         return vectors
 

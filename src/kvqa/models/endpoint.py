@@ -5,20 +5,25 @@ import time
 from typing import Any
 
 import httpx
+from socksio import SOCKSError
 from tenacity import RetryCallState, Retrying, retry_if_exception_type
 
 from kvqa.errors import InputError, ModelError
+from kvqa.models.addresses import is_loopback
 
-ATTEMPTS = 4
-ATTEMPTS_WHEN_SLOW = 2
-FIRST_PAUSE = 0.5
-LONGEST_PAUSE = 20.0
-_LARGEST_REPLY = 16 << 20
+ATTEMPTS = 4  # with the pauses below, a server that is down fails a question within 4 s
+ATTEMPTS_WHEN_SLOW = 2  # each costs a whole time-out
+FIRST_PAUSE = 0.5  # seconds, doubled after each attempt
+LONGEST_PAUSE = 20.0  # seconds; a server may ask for hours
+_LARGEST_REPLY = 16 << 20  # bytes; a caption with its log-probabilities is a hundredth of this
 _PASSING_STATUSES = {408, 429, 500, 502, 503, 504}
 
 
 class Rejected(ModelError):
     """The server will not take this request as it stands."""
+
+    detail = ""
+    """The server's own words, where it finds fault with the request's content."""
 
 
 class _Setback(Exception):
@@ -53,12 +58,20 @@ class Endpoint:
         self.address = str(url.copy_with(path=root, query=None, fragment=None))
         self._key = key
         self._timeout = timeout
-        self._client = httpx.Client(
-            base_url=self.address,
-            params=url.params,
-            headers={"Authorization": f"Bearer {key}"} if key else {},
-            timeout=httpx.Timeout(timeout, connect=min(timeout, 10)),
-        )
+        try:
+            self._client = httpx.Client(
+                base_url=self.address,
+                params=url.params,
+                headers={"Authorization": f"Bearer {key}"} if key else {},
+                timeout=httpx.Timeout(timeout, connect=min(timeout, 10)),
+                # A client that is given its transport takes no proxy from the environment or the system.
+                transport=httpx.HTTPTransport() if is_loopback(url.host) else None,
+            )
+        except (ValueError, httpx.InvalidURL):  # not quoted, since a proxy's address may hold a password
+            raise InputError(
+                "HTTP_PROXY, HTTPS_PROXY, ALL_PROXY or NO_PROXY is malformed; "
+                "a proxy's address starts with http://, https://, socks5:// or socks5h://"
+            ) from None
 
     def call(self, path: str, body: dict[str, Any] | None = None) -> Any:
         """POST `body`, or GET without one, and return the reply's JSON."""
@@ -69,8 +82,8 @@ class Endpoint:
             attempts = retrying.statistics["attempt_number"]
             raise self.failure(f"{setback} (tried {attempts} times)") from None
 
-    def failure(self, cause: str, kind: type[ModelError] = ModelError) -> ModelError:
-        return kind(f"{self.address}: {self.redact(cause)}")
+    def failure(self, cause: str) -> ModelError:
+        return ModelError(f"{self.address}: {self.redact(cause)}")
 
     def redact(self, text: str) -> str:
         """Servers quote a key back at times. One as short as `EMPTY` is a placeholder, and may be an ordinary word."""
@@ -81,6 +94,8 @@ class Endpoint:
             response, content = self._exchange(path, body)
         except (httpx.ConnectError, httpx.ConnectTimeout) as error:
             raise _Setback(f"cannot connect to the model server: {error}") from None
+        except (httpx.ProxyError, SOCKSError) as error:
+            raise _Setback(f"the proxy does not connect to the model server: {error}") from None
         except httpx.TimeoutException:
             cause = f"the model server timed out after {self._timeout:g} s; KVQA_MODEL_TIMEOUT allows longer"
             raise _Setback(cause, ATTEMPTS_WHEN_SLOW) from None
@@ -118,7 +133,9 @@ class Endpoint:
         detail = " ".join(self.redact(_error_message(content)).split())[:200]
         cause = f"{cause} (HTTP {status})" + (f": {detail}" if detail else "")
         if status not in _PASSING_STATUSES:
-            return self.failure(cause, Rejected)
+            rejected = Rejected(*self.failure(cause).args)
+            rejected.detail = "" if status in (401, 404) else detail
+            return rejected
         asked = response.headers.get("Retry-After", "")
         return _Setback(cause, pause=float(asked) if asked.isdecimal() else 0.0)
 

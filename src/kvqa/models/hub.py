@@ -1,38 +1,62 @@
-"""Fetching a model's files."""
+"""Fetching a model's files, whole and at a fixed revision."""
 
 import json
-import sys
-from collections.abc import Callable
+import logging
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from filelock import FileLock
+from safetensors import SafetensorError, safe_open
 
 from kvqa.errors import ModelError
 from kvqa.home import atomic, home
+from kvqa.models.cache import clear_caches
+from kvqa.models.chatter import quiet_hub
 
-_FILES = ["*.json", "model*.safetensors", "*.txt", "*.model", "*.jinja"]
+REVISIONS = {
+    "HuggingFaceTB/SmolVLM-256M-Instruct": "d039ab0d4b9311b617e8ffec1d06c8464364aeb3",
+    "HuggingFaceTB/SmolVLM-500M-Instruct": "753c1752602b5e739af7a7fa6947a635051897a3",
+    "cross-encoder/ms-marco-MiniLM-L6-v2": "233902d25c440f23af6f7d6e94d2946bac0bee0a",
+    "deepset/tinyroberta-squad2": "12b287c9df677e28b07f0a023850dba68c997dbf",
+    "facebook/dinov2-small": "ed25f3a31f01632728cabb09d1542f84ab7b0056",
+    "google/siglip-base-patch16-224": "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed",
+    "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    "sentence-transformers/all-mpnet-base-v2": "e8c3b32edf5434bc2275fc9bab85f82640a19130",
+}
+"""The shipped weights and vectors were fitted to these. Any other model stays at the revision first downloaded."""
+
+_WITHOUT_TOKENIZER = {"facebook/dinov2-small"}
+_SETTINGS = ["*.json", "*.txt", "*.model", "*.jinja"]
+_WEIGHTS = ["model*.safetensors"]
+
+_log = logging.getLogger(__name__)
 
 
 def fetch(name: str) -> Path:
-    """The folder of a local or Hugging Face model. It is downloaded once, and the network is not touched again."""
-    if Path(name).is_dir():
-        return Path(name)
-    done = model_folder(name) / "snapshot"
-    if done.exists() and (Path(done.read_text()) / "config.json").exists():
-        return Path(done.read_text())
-    from huggingface_hub import constants, snapshot_download
+    """The folder of a local or Hugging Face model. The network is used only while a file is missing or cut short."""
+    if folder := _on_disk(name):
+        return folder
+    _log.info("Fetching %s (once)", name)
+    with _fetching(name):
+        folder, listed = _download(name, _SETTINGS + _WEIGHTS)
+        if damaged := [file for file in _faults(name, folder) if (folder / file).exists()]:
+            _download(name, damaged, again=True)
+    if faults := _faults(name, folder):
+        cause = "the model has no usable" if listed else "the hub is out of reach, and an earlier download lacks"
+        raise ModelError(f"{name}: cannot fetch this model: {cause} {faults[0]}")
+    if listed or name in REVISIONS:  # of any other model, only the hub knows all the files
+        _remember(name, folder)
+    return folder
 
-    constants.HF_HUB_DISABLE_TELEMETRY = True
-    try:
-        folder = snapshot_download(name, allow_patterns=_FILES, ignore_patterns=["onnx/*", "openvino/*"])
-    except Exception as error:
-        raise ModelError(f"{name}: cannot fetch this model: {str(error).strip().splitlines()[0]}") from error
-    with atomic(done) as scratch:
-        scratch.write_text(folder)
-    return Path(folder)
+
+def fetch_settings(name: str) -> Path:
+    """A folder with all but the weights, to find out whether they are worth downloading."""
+    with _fetching(name):
+        return _on_disk(name) or _download(name, _SETTINGS)[0]
 
 
 def read_config(folder: Path) -> dict[str, Any]:
@@ -47,16 +71,76 @@ def model_folder(name: str) -> Path:
     return home() / "models" / quote(name, safe="")
 
 
-def converted(name: str, form: str, convert: Callable[[Path, Path], None]) -> Path:
-    """The folder of one converted form of a model. `convert(source, folder)` fills it, once."""
-    folder = model_folder(name) / form
-    if not folder.exists():
-        source = fetch(name)
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{folder}.lock"):
-            if not folder.exists():
-                print(f"Preparing {name} for this processor (once)", file=sys.stderr)
-                with atomic(folder) as scratch:
-                    scratch.mkdir()
-                    convert(source, scratch)
-    return folder
+def reason(error: BaseException) -> str:
+    """The first line that says something; transformers starts some messages with an empty one."""
+    return next(iter(str(error).strip().splitlines()), type(error).__name__)
+
+
+def _on_disk(name: str) -> Path | None:
+    if Path(name).is_dir():
+        return Path(name)
+    folder = _remembered(name)
+    return folder if folder and folder.name == REVISIONS.get(name, folder.name) and not _faults(name, folder) else None
+
+
+def _remembered(name: str) -> Path | None:
+    """The folder of the last whole download. It is named after its revision, a hash of 40 digits."""
+    with suppress(OSError, ValueError):
+        folder = Path((model_folder(name) / "snapshot").read_text(encoding="utf-8"))
+        return folder if len(folder.name) == 40 else None
+    return None
+
+
+def _remember(name: str, folder: Path) -> None:
+    if (earlier := _remembered(name)) and earlier.name != folder.name:
+        # What was converted and computed came from other weights.
+        shutil.rmtree(model_folder(name), ignore_errors=True)
+        clear_caches()
+    with suppress(OSError), atomic(model_folder(name) / "snapshot") as scratch:  # the home may be read-only
+        scratch.write_text(str(folder), encoding="utf-8")
+
+
+def _download(name: str, patterns: list[str], again: bool = False) -> tuple[Path, bool]:
+    """The folder, and whether the hub was reached. Without the hub, it is whatever its cache holds."""
+    from huggingface_hub import model_info, snapshot_download
+
+    revision = REVISIONS.get(name) or getattr(_remembered(name), "name", None)
+    files: dict[str, Any] = {"allow_patterns": patterns, "ignore_patterns": ["onnx/*", "openvino/*"]}
+    try:
+        revision = model_info(name, revision=revision).sha
+    except Exception as unreachable:
+        try:
+            return Path(snapshot_download(name, revision=revision, local_files_only=True, **files)), False
+        except OSError:
+            raise unreachable from None
+    return Path(snapshot_download(name, revision=revision, force_download=again, **files)), True
+
+
+@contextmanager
+def _fetching(name: str) -> Iterator[None]:
+    try:
+        with quiet_hub():
+            yield
+    except Exception as error:
+        raise ModelError(f"{name}: cannot fetch this model: {reason(error)}") from error
+
+
+def _faults(name: str, folder: Path) -> list[str]:
+    """The files that are missing or cut short."""
+    needed = {"config.json", *(file.name for file in folder.glob("*.json"))}
+    if name in REVISIONS and name not in _WITHOUT_TOKENIZER:
+        needed.add("tokenizer.json")
+    try:
+        needed.update(json.loads((folder / "model.safetensors.index.json").read_bytes())["weight_map"].values())
+    except (OSError, ValueError):
+        needed.add("model.safetensors")
+    return sorted(file for file in needed if not _is_whole(folder / file))
+
+
+def _is_whole(file: Path) -> bool:
+    with suppress(OSError, SafetensorError):
+        if file.suffix == ".json":  # parsing a tokenizer would slow every start
+            return file.read_bytes().rstrip().endswith((b"}", b"]"))
+        with safe_open(file, "numpy"):  # checks the header against the file's length
+            return True
+    return False

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol
 from PIL.Image import Image
 
 BATCH = 12
-"""How many photos are perceived together."""
+"""How many photos are perceived together. Each one's keys and values are in memory meanwhile."""
 
 
 @dataclass(frozen=True)
@@ -43,11 +43,11 @@ class VisionModel(Protocol):
     def warm_up(self) -> None:
         """Load whatever is loaded on first use."""
 
-    def look(self, photos: Sequence[Image]) -> list[Any]:
+    def encode(self, photos: Sequence[Image]) -> list[Any]:
         """Do the work that depends on each RGB photo alone. The views are opaque, and go to `reply`."""
 
-    def look_closer(self, photo: Image, view: Any) -> Any:
-        """A view in which smaller things show, given the usual one. A model that has none returns that."""
+    def encode_tiles(self, photo: Image, view: Any) -> Any:
+        """A view of the photo in tiles, in which smaller things show. A model without tiles returns `view`."""
 
     def reply(self, views: Sequence[Any], prompts: Sequence[Sequence[Prompt]]) -> list[list[list[Reply]]]:
         """Answer each view's independent prompts: [view][prompt][reply]. A view of None means text alone.

@@ -1,6 +1,7 @@
 """From a model's name to the best way of running it."""
 
 from kvqa.errors import InputError
+from kvqa.models.addresses import is_server
 from kvqa.models.protocols import VisionModel
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolVLM-500M-Instruct"
@@ -8,7 +9,7 @@ TUNED_MODELS = (DEFAULT_MODEL, "HuggingFaceTB/SmolVLM-256M-Instruct")
 
 
 def load_vision_model(model: str, text_model: str | None = None) -> VisionModel:
-    if model.startswith(("http://", "https://")):
+    if is_server(model):
         from kvqa.models.server import ServerModel
 
         return ServerModel(model, text_model)

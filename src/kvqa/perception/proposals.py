@@ -28,30 +28,30 @@ def propose(
     photos: Sequence[Photo],
     questions: Sequence[str],
     choices: Sequence[Sequence[str]],
-    closely: Sequence[bool],
+    tiled: Sequence[bool],
 ) -> list[tuple[Proposal, ...]]:
     """Each question's proposals. The first is the model's greedy answer, or its pick among the choices.
 
-    `closely` says which photos are seen in five tiles, which takes longer than all the rest of a new photo.
+    `tiled` says which photos are seen in five tiles, which takes longer than all the rest of a new photo.
     """
     prompts = [[question_prompt(*asked, observer.model.can_score)] for asked in zip(questions, choices, strict=True)]
     replies: dict[int, list[list[Reply]]] = {}
-    for close in (False, True):
-        group = [at for at, own in enumerate(closely) if own == close]
-        found = observer.reply([photos[at] for at in group], [prompts[at] for at in group], close)
+    for in_tiles in (False, True):
+        group = [at for at, own in enumerate(tiled) if own == in_tiles]
+        found = observer.reply([photos[at] for at in group], [prompts[at] for at in group], in_tiles)
         replies.update(zip(group, found, strict=True))
     return [_picks(replies[at][0], own) if own else merge(replies[at][0]) for at, own in enumerate(choices)]
 
 
 def rescore(
-    observer: Observer, photo: Photo, question: str, candidates: Sequence[str], closely: bool = False
+    observer: Observer, photo: Photo, question: str, candidates: Sequence[str], tiled: bool = False
 ) -> list[float] | None:
     """Each candidate's log-probability as the end of a sentence, which errs differently from a brief answer."""
     if not observer.model.can_score:
         return None
     start = "Based on the image and common sense, the most likely answer is"
     prompt = Prompt(question, start=start, options=tuple(f"{candidate}." for candidate in candidates))
-    ((replies,),) = observer.reply([photo], [[prompt]], closely)
+    ((replies,),) = observer.reply([photo], [[prompt]], tiled)
     return [reply.log_probability or 0.0 for reply in replies]
 
 

@@ -30,18 +30,24 @@ TRIPLE_PROMPT = (
     "(car, has_color, blue), only return the triples with no other content.\nCaption: {caption}\n"
     "Mentioned Entities: {entities}."
 )
+_CAPTION_TOKENS = 300  # two paragraphs
+_TRIPLES_TOKENS = 400  # about 40 triples
+_PASSAGE_TOKENS = 26  # one sentence; passages are decoded side by side, so this many steps make a whole caption
 PASSAGES = (
-    Prompt("Write a short caption.", 26),
-    Prompt("Describe the image.", 26, start="In this image we can see"),
-    Prompt("Describe the image.", 26, start="In the background we can see"),
+    Prompt("Write a short caption.", _PASSAGE_TOKENS),
+    Prompt("Describe the image.", _PASSAGE_TOKENS, start="In this image we can see"),
+    Prompt("Describe the image.", _PASSAGE_TOKENS, start="In the background we can see"),
 )
 
 _TRIPLE = re.compile(r"\(([^(),\n]+),([^(),\n]+),([^()\n]+)\)")
 _PLACINGS = {"on": "at_location", "in": "at_location", "next to": "next_to", "in front of": "in_front_of"}
 _MATERIALS = ("wood", "metal", "plastic", "glass", "concrete", "brick", "stone", "ceramic", "leather", "paper")
-_ENOUGH_TRIPLES, _MOST_PROBED = 11, 4
-# An option is kept when it holds this share of all the options' probability, and is not improbable in itself.
-_SHARE, _LEAST, _LEAST_PLACING = 0.5, {"has_color": 0.05, "made_of": 0.05}, 0.01
+_ENOUGH_TRIPLES = 11  # probes cost time, so they only fill a scene up to this size
+_LEAST_PROBES = 2  # a caption that states many triples still leaves colours open
+_MOST_COLOUR_PROBES = 4  # leaves room for a placing and for materials
+_LEAST_SHARE = 0.5  # an option is kept only if it outweighs all the others together
+_LEAST_ATTRIBUTE = 0.05  # below this, no listed colour or material fits
+_LEAST_PLACING = 0.01  # lower, since a placing is several tokens long
 
 
 class Probe(NamedTuple):
@@ -53,7 +59,7 @@ class Probe(NamedTuple):
 
 def describe(observer: Observer, photos: Sequence[Photo]) -> list[SceneGraph]:
     constrained = observer.model.can_score and not observer.model.follows_formats
-    prompts = PASSAGES if constrained else (Prompt(CAPTION_PROMPT, 300),)
+    prompts = PASSAGES if constrained else (Prompt(CAPTION_PROMPT, _CAPTION_TOKENS),)
     captions = [_caption(prompts, replies) for replies in observer.reply(photos, [prompts] * len(photos))]
     mentions = [read_caption(caption) for caption in captions]
     if constrained:
@@ -82,7 +88,7 @@ def _caption(prompts: Sequence[Prompt], replies: Sequence[Sequence[Reply]]) -> s
 
 def _triple_prompt(caption: str, found: Mentions) -> Prompt:
     text = TRIPLE_PROMPT.format(relations=", ".join(RELATIONS), caption=caption, entities=", ".join(found.entities))
-    return Prompt(text, 400)
+    return Prompt(text, _TRIPLES_TOKENS)
 
 
 def parse_triples(text: str, caption: str) -> list[Triple]:
@@ -122,8 +128,8 @@ def plan_probes(found: Mentions) -> list[Probe]:
         for thing in things
         if (thing, "made_of") not in told and "M" in classes(lemma(thing.split()[-1]))
     ]
-    probes = [*colours[:_MOST_PROBED], *placings[:1], *materials[:2]]
-    return probes[: max(_ENOUGH_TRIPLES - len(found.triples), 2)]
+    probes = [*colours[:_MOST_COLOUR_PROBES], *placings[:1], *materials[:2]]
+    return probes[: max(_ENOUGH_TRIPLES - len(found.triples), _LEAST_PROBES)]
 
 
 def _accepted(probes: Sequence[Probe], scores: Sequence[Sequence[Reply]]) -> list[Triple]:
@@ -133,6 +139,7 @@ def _accepted(probes: Sequence[Probe], scores: Sequence[Sequence[Reply]]) -> lis
         best, triple = max(zip(probabilities, probe.triples, strict=True))
         # A small model lends the main subject's colour to whatever else it is asked about.
         borrowed = triple.relation == "has_color" and triple.tail in {kept.tail for kept in triples}
-        if best >= max(_SHARE * sum(probabilities), _LEAST.get(triple.relation, _LEAST_PLACING)) and not borrowed:
+        least = _LEAST_PLACING if triple.relation in _PLACINGS.values() else _LEAST_ATTRIBUTE
+        if best >= max(_LEAST_SHARE * sum(probabilities), least) and not borrowed:
             triples.append(triple)
     return triples

@@ -15,12 +15,13 @@ from kvqa.models.smolvlm.forest import ROOT, Forest, Prefix, Tree, read_prefix
 from kvqa.models.smolvlm.runtimes import Runtime
 from kvqa.models.smolvlm.search import Search
 
-_TINY, _CLOSE_KEPT = 1e-300, 4
+_TINY = 1e-300  # keeps the logarithm of a probability of zero finite
+_TILED_KEPT = 4  # prefixes of tiled views kept beside a batch's; each takes five times the memory of a plain one
 _QUARTERS = ((0, 0), (0, 1), (1, 0), (1, 1))
 
 
 class SmolVlm:
-    """Sees each photo as one tile, or closer as five, and answers all of its prompts in one token tree."""
+    """Sees each photo as one tile, or as five, and answers all of its prompts in one token tree."""
 
     can_score = True
     follows_formats = False
@@ -29,7 +30,7 @@ class SmolVlm:
         folder = fetch(model)
         self.name = f"{model} {runtime.name}"
         self._runtime = runtime
-        self._prefixes: LRUCache[bytes | None, Prefix] = LRUCache(BATCH + _CLOSE_KEPT)
+        self._prefixes: LRUCache[bytes | None, Prefix] = LRUCache(BATCH + _TILED_KEPT)
         self._side = read_config(folder)["vision_config"]["image_size"]
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._user = self._tokens("<|im_start|>User:")
@@ -48,19 +49,19 @@ class SmolVlm:
         return self._tokenizer.encode(text, add_special_tokens=False).ids
 
     def warm_up(self) -> None:
-        self.reply(self.look([Image.new("RGB", (1, 1))]), [[Prompt("", max_tokens=1)]])
+        self.reply(self.encode([Image.new("RGB", (1, 1))]), [[Prompt("", max_tokens=1)]])
 
-    def look(self, photos: Sequence[Image.Image]) -> list[np.ndarray]:
+    def encode(self, photos: Sequence[Image.Image]) -> list[np.ndarray]:
         tiles = np.array([photo.resize((self._side, self._side), Image.Resampling.LANCZOS) for photo in photos])
         pixels = np.ascontiguousarray(tiles.transpose(0, 3, 1, 2), np.float32) / 127.5 - 1
         return list(self._runtime.encode(pixels))
 
-    def look_closer(self, photo: Image.Image, view: np.ndarray) -> np.ndarray:
+    def encode_tiles(self, photo: Image.Image, view: np.ndarray) -> np.ndarray:
         """[5, 64, D]: the four quarters, then the whole."""
         width, height = photo.width / 2, photo.height / 2
         boxes = [(column * width, row * height, (column + 1) * width, (row + 1) * height) for row, column in _QUARTERS]
         return np.array(
-            [*self.look([photo.resize((self._side,) * 2, Image.Resampling.LANCZOS, box) for box in boxes]), view]
+            [*self.encode([photo.resize((self._side,) * 2, Image.Resampling.LANCZOS, box) for box in boxes]), view]
         )
 
     def reply(self, views: Sequence[np.ndarray | None], prompts: Sequence[Sequence[Prompt]]) -> list[list[list[Reply]]]:

@@ -8,10 +8,15 @@ from typing import Any, Protocol
 import numpy as np
 import torch
 
+from kvqa.models.chatter import quiet_transformers
+from kvqa.models.conversions import converted
 from kvqa.models.cpu import compile_graph, has_bfloat16, ov
 from kvqa.models.devices import precision
-from kvqa.models.hub import converted, fetch, read_config
+from kvqa.models.hub import fetch, read_config
 from kvqa.models.smolvlm.convert import convert
+
+# Decoding meets a new shape at every step, so kernels that are kept mostly fill memory.
+_KERNELS = 40
 
 
 class Runtime(Protocol):
@@ -60,7 +65,7 @@ class OpenVinoRuntime:
 
     @cached_property
     def _compiling(self) -> Future[Any]:
-        return ThreadPoolExecutor(1).submit(compile_graph, self._folder / "language.xml", kernels=40)
+        return ThreadPoolExecutor(1).submit(compile_graph, self._folder / "language.xml", kernels=_KERNELS)
 
     @property
     def _language(self) -> Any:
@@ -94,7 +99,8 @@ class TorchRuntime:
     def __init__(self, model: str, device: str) -> None:
         from transformers import AutoModelForImageTextToText
 
-        self._model = AutoModelForImageTextToText.from_pretrained(fetch(model), dtype=precision(device)).to(device)
+        with quiet_transformers():
+            self._model = AutoModelForImageTextToText.from_pretrained(fetch(model), dtype=precision(device)).to(device)
         self._model.requires_grad_(False)
         self.name = f"torch-{device}"
         self._cache: Any = None
@@ -125,9 +131,9 @@ class TorchRuntime:
             inputs_embeds=self._tensor(embeddings),
             position_ids=self._tensor(positions),
             attention_mask=self._tensor(visible)[:, None],
-            past_key_values=self._cache,
+            cache=self._cache,
             use_cache=True,
         )
-        self._cache = output.past_key_values
+        self._cache = output.cache
         logits = self._model.lm_head(output.last_hidden_state.flatten(0, 1)[self._tensor(keep)])
         return logits.float().softmax(-1).cpu().numpy()
