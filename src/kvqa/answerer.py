@@ -20,6 +20,7 @@ from kvqa.decision.commonsense import (
     reasoner_answer,
 )
 from kvqa.decision.decision import Decision
+from kvqa.decision.passages import passage_answer, passage_subject
 from kvqa.decision.records import both_parts, calibration, records_answer
 from kvqa.decision.scoring import Scored, score
 from kvqa.decision.trust import SecondLook, confidences, shortlist, signals
@@ -27,7 +28,7 @@ from kvqa.errors import InputError, KvqaError
 from kvqa.graphs.coupled import CoupledGraphs
 from kvqa.graphs.scene import Proposal, SceneGraph
 from kvqa.knowledge.base import Knowledge, Upload
-from kvqa.knowledge.records import Catalogue, Record
+from kvqa.knowledge.records import Catalogue
 from kvqa.models.addresses import without_secrets
 from kvqa.models.devices import small_work
 from kvqa.models.encoders import TextEncoder, text_encoder
@@ -42,6 +43,7 @@ from kvqa.perception.scenes import describe
 from kvqa.perception.visible import visibility
 from kvqa.querying.inquiry import Querier, Shown
 from kvqa.querying.parts import two_parts
+from kvqa.querying.passages import PassageReader
 from kvqa.querying.reader import question_reader
 from kvqa.querying.vocabulary import Source as AnswerSource
 from kvqa.reasoning.checkpoint import Checkpoint
@@ -82,7 +84,7 @@ class Answerer:
         self._configure(knowledge, reasoner)
 
     def _configure(
-        self, knowledge: Sequence[Source] | Source | Knowledge | None, reasoner: Source | Checkpoint | None
+        self, knowledge: Sequence[Source | Upload] | Source | Knowledge | None, reasoner: Source | Checkpoint | None
     ) -> None:
         if isinstance(knowledge, Knowledge):
             self._knowledge = knowledge
@@ -96,16 +98,17 @@ class Answerer:
             raise InputError("with no reasoner and no proposals, nothing is left to answer")
         self._concepts: ConceptBuilder | None = None
         self._querier = Querier(self._knowledge.catalogue, question_reader())
+        self._passages = PassageReader(self._knowledge.documents, self._knowledge.catalogue)
         self._recogniser = cache(partial(_recogniser, self._knowledge.catalogue, self._embedder))
 
     def using(
         self,
-        knowledge: Sequence[Source | Upload] | None = None,
+        knowledge: Sequence[Source | Upload] | Source | Knowledge | None = None,
         reasoner: Source | Checkpoint | None = None,
     ) -> "Answerer":
         """Another answerer that shares this one's models."""
         other = copy(self)
-        other._configure(None if knowledge is None else Knowledge.open(knowledge), reasoner)
+        other._configure(knowledge, reasoner)
         return other
 
     @property
@@ -125,10 +128,6 @@ class Answerer:
     def knowledge(self) -> Knowledge:
         return self._knowledge
 
-    def record(self, about: str) -> Record | None:
-        """The first of the user's records that has this name, code or origin."""
-        return next((thing.record for thing in Shown.called(self._knowledge.catalogue, about).things), None)
-
     @property
     def observer(self) -> Observer:
         """The vision model behind its caches."""
@@ -143,6 +142,10 @@ class Answerer:
     def _trained(self) -> Checkpoint:
         assert self._checkpoint, "the vision model alone has no graph"
         return self._checkpoint
+
+    @property
+    def _has_own_knowledge(self) -> bool:
+        return bool(self._knowledge.catalogue or self._knowledge.documents)
 
     def files(self) -> Iterator[Source]:
         """The files and folders that it reads, which no output may replace."""
@@ -188,7 +191,7 @@ class Answerer:
 
     def _from_own_knowledge(self, request: Perceived) -> Decision | None:
         """None for a question about what is seen or written, or one that is left to commonsense facts."""
-        if not (self._knowledge.catalogue and self._checkpoint):
+        if not (self._has_own_knowledge and self._checkpoint):
             if request.about:
                 raise InputError(f"about {request.about}: needs a table or document that lists it, and a reasoner")
             return None
@@ -205,15 +208,17 @@ class Answerer:
         if inquiry.is_of(AnswerSource.SEEN, AnswerSource.WRITTEN):
             return None
         picture, beside = request.photo or request.scene, None
-        if (
-            not shown
-            and inquiry.compares_in_photo
-            and len(several := self._recogniser().recognise_several(picture)) == 2
-        ):
+        several = self._recogniser().recognise_several(picture) if inquiry.compares_in_photo and not shown else []
+        if len(several) == 2:
             shown, beside = map(Shown.recognised, several)
         if not shown and inquiry.needs_photo:
             shown = Shown.recognised(self._recogniser().recognise(picture, inquiry.pointer))
-        decision = records_answer(part, inquiry.findings(shown or Shown(), beside), request.choices, self.calibration)
+        findings = inquiry.findings(shown or Shown(), beside)
+        decision = records_answer(part, findings, request.choices, self.calibration)
+        if decision.answer is None and inquiry.may_be_in_prose:
+            thing = passage_subject(findings)
+            quote = self._passages.answer(part, thing.record if thing else None)
+            decision = passage_answer(decision, quote, thing, inquiry.reading.is_test, request.choices)
         if decision.answer is None and self._knowledge.commonsense and inquiry.is_of(AnswerSource.GENERAL):
             return None
         return decision
@@ -255,7 +260,7 @@ class Answerer:
         """Whether the commonsense confidence was fitted for this vision model and these facts, and no others."""
         fitted = self._trained.calibrated_for, self._trained.calibrated_on
         in_use = without_secrets(self._vision.model), self._knowledge.commonsense.name
-        return fitted == in_use and not self._knowledge.catalogue
+        return fitted == in_use and not self._has_own_knowledge
 
     @small_work()
     def score(

@@ -21,9 +21,10 @@ from kvqa.text.units import find_quantities
 
 Key = TypeVar("Key", bound=Hashable)
 CALIBRATION = DATA / "calibration.json"
-# A wrong answer costs as much as this many right ones gain, and a wrong yes or no more.
-_COST = 3
-_COST_OF_A_TEST = 5
+# A wrong answer costs three times what a right one gains, so answering pays from this confidence up.
+LEAST_CONFIDENCE = 3 / 4
+# A wrong yes or no costs five times as much.
+_LEAST_IN_A_TEST = 5 / 6
 # A thing or a reading that is less probable than this is not named in a refusal.
 _WORTH_NAMING = 0.1
 # A refusal shows a cell only if the question is at least this likely to be about it.
@@ -69,8 +70,7 @@ def records_answer(
     findings = [_as_a_choice(finding, choices) for finding in findings] if choices else findings
     agreeing = best_answer(findings)
     sure = expit(sum(weights[name] * x for name, x in confidence_signals(agreeing).items())) if agreeing else 0.0
-    cost = _COST_OF_A_TEST if agreeing and _is_test(agreeing[0]) else _COST
-    answered = sure >= cost / (cost + 1)
+    answered = sure >= (_LEAST_IN_A_TEST if agreeing and _is_test(agreeing[0]) else LEAST_CONFIDENCE)
     lead, reason = (agreeing[0], None) if answered else _refusal(findings)
     answers = _pooled(findings, lambda finding: finding.outcome.answer)
     # Calibration moves the best answer's share, and the others divide what is left as they did before.
@@ -144,17 +144,21 @@ def _either(things: Sequence[Thing]) -> str:
     return " or ".join(said + ["another"] * (len(things) > _MOST_NAMED))
 
 
-def _as_a_choice(finding: Finding, choices: Sequence[str]) -> Finding:
-    """The finding with its answer written as the choice that says the same: `400 kg` may be the choice `400`."""
-    if (answer := finding.outcome.answer) is None:
-        return finding
+def matching_choice(answer: str, choices: Sequence[str]) -> str | None:
+    """The choice that says the same: `400 kg` may be the choice `400`."""
 
     def same_amount(choice: str) -> bool:
         pair = [one for text in (answer, choice) for one in find_quantities(text) if one.end - one.start == len(text)]
         return len(pair) == 2 and pair[0].value == pair[1].value and pair[1].unit in ("", pair[0].unit)
 
     tests = (lambda choice: choice == answer, lambda choice: name_key(choice) == name_key(answer), same_amount)
-    choice = next((choice for test in tests for choice in choices if test(choice)), None)
+    return next((choice for test in tests for choice in choices if test(choice)), None)
+
+
+def _as_a_choice(finding: Finding, choices: Sequence[str]) -> Finding:
+    if (answer := finding.outcome.answer) is None:
+        return finding
+    choice = matching_choice(answer, choices)
     reason = "" if choice else f"The tables give {answer}, which is not among the choices."
     return finding._replace(outcome=finding.outcome._replace(answer=choice, reason=reason))
 

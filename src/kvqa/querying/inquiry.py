@@ -21,6 +21,8 @@ from kvqa.recognition.subject import Subject
 _NEGLIGIBLE = 0.05
 # Of many namesakes, this many are tried. The rest count as things with other answers.
 _MOST_THINGS = 30
+# Notes and documents are read when it is at least this probable that no other column answers.
+_IN_PROSE = 0.2
 
 
 class Finding(NamedTuple):
@@ -90,13 +92,18 @@ class Inquiry:
     def __init__(self, reading: Reading, named: Sequence[Named], plans: dict[Table, list[Candidate]]) -> None:
         self.reading, self._named, self._plans = reading, named, plans
         # The table that the question suits best answers for whatever is not about a known thing.
-        self._main = max(plans, key=lambda table: sum(one.probability for one in plans[table] if _applies(one, table)))
-        self._likely = plans[self._main]
+        suits = {table: sum(one.probability for one in plans[table] if _applies(one, table)) for table in plans}
+        self._main = max(suits, key=suits.__getitem__, default=None)
+        self._likely = [Candidate(None, 1.0)] if self._main is None else plans[self._main]
 
     @property
     def no_column(self) -> float:
         """The probability that no column holds the answer."""
         return sum(one.probability for one in self._likely if not one.query)
+
+    @property
+    def may_be_in_prose(self) -> bool:
+        return sum(one.probability for one in self._likely if not one.query or one.query.target.is_remark) > _IN_PROSE
 
     def is_of(self, *sources: Source) -> bool:
         """Whether the answer is more likely than not to be found in these places, and in no column."""
@@ -111,7 +118,8 @@ class Inquiry:
     def needs_photo(self) -> bool:
         """Whether the question is about the pictured thing, or names several that the photo may choose among."""
         open_ = (one for one in self._likely if not (one.query and one.query.of_all))
-        return sum(one.probability for one in open_ if not one.subject or len(one.subject.things) > 1) > _NEGLIGIBLE
+        pictured = sum(one.probability for one in open_ if not one.subject or len(one.subject.things) > 1)
+        return bool(self._plans) and pictured > _NEGLIGIBLE
 
     @property
     def compares_in_photo(self) -> bool:
@@ -119,6 +127,8 @@ class Inquiry:
 
     def findings(self, shown: Shown, beside: Shown | None = None) -> list[Finding]:
         """Their probabilities add up to at most 1. `beside` is a second thing in the photo."""
+        if not self._plans:
+            return [Finding(1.0, None, None, Outcome(None, reason="The documents do not say."))]
         found = [
             finding
             for table, candidates in self._plans.items()
@@ -139,7 +149,7 @@ class Inquiry:
             shown = Shown(_narrowed(named.things, shown.things), _not_listed(named.span.text))
         for thing in shown.things[:_MOST_THINGS]:
             if thing.record.table is table:
-                absent = Outcome(None, reason=f"No column of the tables says this about {thing.record.name}.")
+                absent = Outcome(None, reason=f"Nothing that is recorded about {thing.record.name} answers this.")
                 yield Finding(probability * thing.probability, query, thing, run(query, thing) if query else absent)
         unlisted = 1 - sum(thing.probability for thing in shown.things)
         if table is self._main and unlisted > 0:

@@ -9,6 +9,7 @@ import numpy as np
 
 from kvqa.graphs.facts import Fact
 from kvqa.knowledge.records import Catalogue, Column, ColumnType, Join, Table
+from kvqa.knowledge.records.headers import REMARK
 from kvqa.querying.vocabulary import Content, Heading, Reach
 
 _MOST_HOPS = 2
@@ -88,6 +89,11 @@ class Path:
     @cached_property
     def content(self) -> Content:
         return Content.ROWS if self.place is None else _CONTENTS.get(self.column.type, Content.TEXT)
+
+    @property
+    def is_remark(self) -> bool:
+        """Whether the column holds free notes, of which only a part would answer a question."""
+        return self.content == Content.TEXT and self.reach == Reach.OWN and REMARK.within(self.column.header)
 
     @property
     def label(self) -> str:

@@ -13,6 +13,7 @@ import numpy as np
 
 from kvqa.knowledge.records import ColumnType
 from kvqa.knowledge.records.column import sample
+from kvqa.knowledge.records.headers import header_nouns
 from kvqa.querying.conditions import MEMBERSHIP, ORDERINGS, value_range
 from kvqa.querying.ingredients import allergens_in, diets_in
 from kvqa.querying.membership import texts_with
@@ -21,6 +22,7 @@ from kvqa.querying.paths import Path
 from kvqa.querying.query import Condition, Query, Unsettled
 from kvqa.querying.reader import Reading, Scores
 from kvqa.querying.vocabulary import Comparator, Content, Operation, Reach, Tag
+from kvqa.text.abbreviations import spelt_out
 from kvqa.text.dates import find_dates
 from kvqa.text.names import phrase_key
 from kvqa.text.units import convert, find_quantities, unit_symbol
@@ -107,6 +109,8 @@ class _Planner:
             yield None, 1.0
         elif operation is None:
             yield unclear, _MISFIT
+        elif path.is_remark and not _names_header(self.reading.question, path):
+            yield unclear, 1.0
         elif operation == Operation.TEST:
             for condition, weight in self._conditions(place, is_test=True):
                 yield Query(operation, condition.path if condition else path, condition), weight
@@ -244,6 +248,10 @@ def _suited(operation: Operation, path: Path) -> Operation | None:
     if operation in (Operation.LIST, Operation.ENTRY) and not many:
         return Operation.CELL
     return None if operation == Operation.SAME and many else operation
+
+
+def _names_header(question: str, path: Path) -> bool:
+    return not header_nouns(spelt_out(path.column.header)).isdisjoint(phrase_key(question).split())
 
 
 def _fits(path: Path, value: str) -> bool:
