@@ -14,19 +14,20 @@ from collections import Counter
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import log_expit, logit
+from scipy.special import expit, log_expit
 from table_sets import DECLINED, RIGHT, SETS, WRONG
 
 from kvqa import Answerer
-from kvqa.decision.records import CALIBRATION
+from kvqa.decision import records
 from kvqa.evaluation.statistics import bootstrap_interval, calibration_error
 
-UNCALIBRATED = {"odds": 1.0, "is a test": 0.0, "offset": 0.0}
+UNCALIBRATED = {"odds": 1.0, "odds among columns": 0, "header's words asked": 0, "is a test": 0, "offset": 0}
 # Only the upper range decides anything, and an answer that all but no reading gives says little about it.
-LEAST_FITTED = 0.2
+LEAST_FITTED = 0.05
 
 
 @cache
@@ -40,19 +41,25 @@ def ask(case, weights=None):
     return own.ask(case.photo, case.question, about=case.about)
 
 
-def best_guess_is_right(case, answer):
-    return case.accepts(answer.candidates[0].answer, answer.evidence)
+def named(case):
+    """The case with its thing given, so that only the reading counts."""
+    return replace(case, about=case.about or case.entity or "nothing listed")
 
 
 @cache
 def fitting_rows(data):
     """For each development question with some answer: its group, its signals, and whether the answer is right."""
     rows = []
-    for case in (*SETS["workplaces"](data), *SETS["attributes-dev"](data)):
-        answer = ask(case, UNCALIBRATED) if case.kind != "look" else None
-        if answer and answer.calibrated and answer.confidence > LEAST_FITTED:
-            signals = logit(min(answer.confidence, 0.999)), answer.candidates[0].answer in ("yes", "no"), 1
-            rows.append((case.group, signals, best_guess_is_right(case, answer)))
+    for case in map(named, (*SETS["workplaces"](data), *SETS["attributes-dev"](data))):
+        with mock.patch.object(records, "confidence_signals", wraps=records.confidence_signals) as watched:
+            if case.kind != "look":
+                ask(case)
+        if watched.call_count == 1:
+            findings, lead = watched.call_args.args
+            signals = records.confidence_signals(findings, lead)
+            if expit(signals["odds"]) > LEAST_FITTED:
+                is_right = case.accepts(lead.outcome.answer, lead.outcome.facts)
+                rows.append((case.group, [signals[name] for name in UNCALIBRATED], is_right))
     return rows
 
 
@@ -96,14 +103,14 @@ def main():
     parser.add_argument("--show", action="store_true")
     arguments = parser.parse_args()
     if arguments.fit:
-        CALIBRATION.write_text(json.dumps(fit(arguments.data), indent=1) + "\n")
+        records.CALIBRATION.write_text(json.dumps(fit(arguments.data), indent=1) + "\n")
         answerer().calibration = fit(arguments.data)
     answered = []
     for name in arguments.sets:
         cases = list(SETS[name](arguments.data))
         if arguments.named:
-            cases = [replace(c, about=c.about or c.entity or "nothing listed") for c in cases if c.kind != "look"]
-        refit = name.startswith("workplaces") and not arguments.named
+            cases = [named(case) for case in cases if case.kind != "look"]
+        refit = name.startswith("workplaces")
         results = [(case, ask(case, fit(arguments.data, case.group) if refit else None)) for case in cases]
         for case, answer in results if arguments.show else ():
             if case.mark(answer) != RIGHT:

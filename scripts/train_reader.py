@@ -3,7 +3,7 @@
 python scripts/train_reader.py DATA
 
 It learns from the model-written wordings in scripts/wordings, and from the `dev` questions of DATA/attributes. A
-twentieth of the domains and a quarter of those products are held out. scripts/calibrate_answers.py is run next.
+twentieth of the domains and a quarter of those products are held out. Run `benchmarks/tables.py --fit` next.
 """
 
 import argparse

@@ -240,7 +240,6 @@ class Answerer:
                 perceived[place] = perceived[place]._replace(proposals=found)
         return perceived
 
-    @small_work()
     def _from_common_sense(self, request: Perceived) -> Decision:
         question, choices = request.question, request.choices
         if not self._checkpoint:
@@ -252,8 +251,9 @@ class Answerer:
             return proposal_answer(scored, choices)
         nodes = eligible(scored, choices) if choices else shortlist(scored)
         second = self.second_look(request.photo, scored, nodes)
-        scores = confidences(signals(scored, self.encoder, second), self._checkpoint.trust)
-        return best_node(scored, choices, nodes, scores, calibrated=self._is_calibrated and not choices)
+        with small_work():
+            scores = confidences(signals(scored, self.encoder, second), self._checkpoint.trust)
+            return best_node(scored, choices, nodes, scores, calibrated=self._is_calibrated and not choices)
 
     @property
     def _is_calibrated(self) -> bool:
@@ -280,7 +280,8 @@ class Answerer:
         texts = [scored.graphs.concepts.nodes[node] for node in nodes]
         question = scored.graphs.question
         rescored = rescore(self.observer, photo, question, texts, question_reader().read(question).is_about_writing)
-        return SecondLook(nodes, visibility(self._embedder.siglip(photo), texts), rescored)
+        with small_work():
+            return SecondLook(nodes, visibility(self._embedder.siglip(photo), texts), rescored)
 
 
 def _recogniser(catalogue: Catalogue, embedder: Embedder) -> "Recogniser":

@@ -30,11 +30,13 @@ _WORTH_NAMING = 0.1
 # A refusal shows a cell only if the question is at least this likely to be about it.
 _BEARS = 0.3
 _MOST_NAMED = 4
+# The reader's probabilities mean little beyond this.
+_LEAST_DOUBT = 0.003
 
 
 @cache
 def calibration() -> dict[str, float]:
-    """The weights of `confidence_signals`, which scripts/calibrate_answers.py fits."""
+    """The weights of `confidence_signals`, which `benchmarks/tables.py --fit` fits."""
     return json.loads(CALIBRATION.read_text(encoding="utf-8"))
 
 
@@ -57,10 +59,34 @@ def _is_test(finding: Finding) -> bool:
     return bool(finding.query and finding.query.operation == Operation.TEST)
 
 
-def confidence_signals(agreeing: Sequence[Finding]) -> dict[str, float]:
-    """What tells whether an answer is right."""
-    odds = float(logit(np.clip(sum(finding.probability for finding in agreeing), 1e-3, 1 - 1e-3)))
-    return {"odds": odds, "is a test": float(_is_test(agreeing[0])), "offset": 1.0}
+def confidence_signals(findings: Sequence[Finding], lead: Finding) -> dict[str, float]:
+    """What tells whether the question was read rightly, supposing that it is about the thing of `lead`."""
+    given = lead.thing.probability if lead.thing else 1.0
+    own = [
+        finding._replace(probability=finding.probability / (given if finding.thing else 1))
+        for finding in findings
+        if not lead.thing or finding.thing == lead.thing or (finding.query and finding.query.of_all)
+    ]
+    agreeing = sum(finding.probability for finding in own if finding.outcome.answer == lead.outcome.answer)
+    no_column = sum(finding.probability for finding in own if not finding.query)
+    return {
+        "odds": _odds(agreeing),
+        "odds among columns": _odds(agreeing / max(1 - no_column, agreeing)),
+        "header's words asked": lead.header_share,
+        "is a test": float(_is_test(lead)),
+        "offset": 1.0,
+    }
+
+
+def _odds(probability: float) -> float:
+    return float(logit(np.clip(probability, _LEAST_DOUBT, 1 - _LEAST_DOUBT)))
+
+
+def _confidence(findings: Sequence[Finding], agreeing: Sequence[Finding], weights: Mapping[str, float]) -> float:
+    """That the question was read rightly, times that the thing is one with this answer."""
+    signals = confidence_signals(findings, agreeing[0])
+    of_thing = sum(finding.probability for finding in agreeing) / expit(signals["odds"])
+    return float(min(of_thing, 1) * expit(sum(weights[name] * value for name, value in signals.items())))
 
 
 def records_answer(
@@ -69,7 +95,7 @@ def records_answer(
     """The answer on which most of the probability agrees, if giving it is expected to gain more than it costs."""
     findings = [_as_a_choice(finding, choices) for finding in findings] if choices else findings
     agreeing = best_answer(findings)
-    sure = expit(sum(weights[name] * x for name, x in confidence_signals(agreeing).items())) if agreeing else 0.0
+    sure = _confidence(findings, agreeing, weights) if agreeing else 0.0
     answered = sure >= (_LEAST_IN_A_TEST if agreeing and _is_test(agreeing[0]) else LEAST_CONFIDENCE)
     lead, reason = (agreeing[0], None) if answered else _refusal(findings)
     answers = _pooled(findings, lambda finding: finding.outcome.answer)

@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from kvqa.knowledge.records import Catalogue, Record, Table
-from kvqa.querying.naming import Named, as_things, find_named
+from kvqa.querying.naming import Named, as_things, describes, find_named
+from kvqa.querying.network import header_share
 from kvqa.querying.paths import find_paths
 from kvqa.querying.planning import Candidate, plan
 from kvqa.querying.query import Outcome, Query, Thing
@@ -33,6 +34,8 @@ class Finding(NamedTuple):
     """None if no column holds the answer."""
     thing: Thing | None
     outcome: Outcome
+    header_share: float = 0.0
+    """The share of the words of the query's header that the question has."""
 
 
 class Shown(NamedTuple):
@@ -116,9 +119,9 @@ class Inquiry:
 
     @property
     def needs_photo(self) -> bool:
-        """Whether the question is about the pictured thing, or names several that the photo may choose among."""
+        """Whether the question is about the pictured thing, or names none or several, which the photo may settle."""
         open_ = (one for one in self._likely if not (one.query and one.query.of_all))
-        pictured = sum(one.probability for one in open_ if not one.subject or len(one.subject.things) > 1)
+        pictured = sum(one.probability for one in open_ if not one.subject or len(one.subject.things) != 1)
         return bool(self._plans) and pictured > _NEGLIGIBLE
 
     @property
@@ -136,8 +139,14 @@ class Inquiry:
             for finding in self._run(_with_other(candidate, beside), table, shown)
         ]
         total = max(sum(finding.probability for finding in found), 1.0)
-        scaled = (finding._replace(probability=finding.probability / total) for finding in found)
+        scaled = (
+            finding._replace(probability=finding.probability / total, header_share=self._header_share(finding.query))
+            for finding in found
+        )
         return sorted(scaled, key=lambda finding: -finding.probability)
+
+    def _header_share(self, query: Query | None) -> float:
+        return header_share(self.reading.question, query.target.heading) if query else 0.0
 
     def _run(self, candidate: Candidate, table: Table, shown: Shown) -> Iterator[Finding]:
         query, probability, named = candidate
@@ -146,7 +155,11 @@ class Inquiry:
                 yield Finding(probability, query, None, run(query, None))
             return
         if named:
-            shown = Shown(_narrowed(named.things, shown.things), _not_listed(named.span.text))
+            # "The laptop" is no name in the tables, but may be what they say that the pictured thing is.
+            described = tuple(
+                thing for thing in shown.things[:_MOST_THINGS] if describes(named.span.text, thing.record)
+            )
+            shown = Shown(_narrowed(named.things, shown.things) or described, _not_listed(named.span.text))
         for thing in shown.things[:_MOST_THINGS]:
             if thing.record.table is table:
                 absent = Outcome(None, reason=f"Nothing that is recorded about {thing.record.name} answers this.")

@@ -1,6 +1,6 @@
 """The things that a question names, as opposed to the one in the photo."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +23,7 @@ _SYNONYM_LEAD = 0.1
 _MOST_EMBEDDED = 500
 # More namesakes than this are not told apart by their cells.
 _MOST_NAMESAKES = 2000
+_WORDY = (ColumnType.ID, ColumnType.NAME, ColumnType.TEXT, ColumnType.LIST, ColumnType.LONG_TEXT)
 
 
 class Named(NamedTuple):
@@ -74,6 +75,15 @@ def _keys(text: str) -> set[str]:
     return {word_key(word) for word in name_words(text) if word not in STOP_WORDS}
 
 
+def _cell_keys(record: Record, kinds: Collection[ColumnType] = _WORDY) -> set[str]:
+    return _keys(" ".join(column.text(record.row) for column in record.table.columns if column.type in kinds))
+
+
+def describes(text: str, record: Record) -> bool:
+    """Whether the record's name and categories have all of these words."""
+    return _keys(text) <= _cell_keys(record, (ColumnType.NAME, ColumnType.TEXT))
+
+
 def _schema_keys(catalogue: Catalogue) -> set[str]:
     """The words of headers and titles: "the supplier" names no thing."""
     return _keys(" ".join(f"{table.title} {column.header}" for table in catalogue.tables for column in table.columns))
@@ -89,11 +99,7 @@ def _variants(catalogue: Catalogue, records: Sequence[Record], question: str, ex
     own = [record for record in records if not record.table.is_log] or records
     if own[0].table.is_log:
         return records
-    kinds = (ColumnType.NUMBER, ColumnType.DATE, ColumnType.FLAG, ColumnType.PHOTO, ColumnType.URL)
-    cells = [
-        _keys(" ".join(column.text(record.row) for column in record.table.columns if column.type not in kinds))
-        for record in own
-    ]
+    cells = list(map(_cell_keys, own))
     needed, asked = _keys(extra) - _schema_keys(catalogue), _keys(question)
     shares = [len(keys & asked) if needed <= keys else -1 for keys in cells]
     return [record for record, share in zip(own, shares, strict=True) if share == max(shares) >= 0]

@@ -72,10 +72,15 @@ def _stems(text: str) -> frozenset[str]:
     return frozenset(lemma(word)[:5] for word in content_words(spelt_out(text).replace("-", " ")) if word.isalpha())
 
 
+def header_share(question: str, heading: Heading) -> float:
+    """The share of the header's words that the question has."""
+    header = _stems(heading.header.partition("(")[0])
+    return len(_stems(question) & header) / max(len(header), 1)
+
+
 def _shared_words(question: str, heading: Heading) -> list[float]:
-    """Which share of the header's words the question has, whether all, and whether any of the way's or the sample's."""
-    asked, header = _stems(question), _stems(heading.header.partition("(")[0])
-    share = len(asked & header) / max(len(header), 1)
+    """`header_share`, whether it is whole, and whether the question has any word of the way there or of the sample."""
+    asked, share = _stems(question), header_share(question, heading)
     return [share, share == 1, bool(asked & _stems(heading.through)), bool(asked & _stems(heading.sample))]
 
 

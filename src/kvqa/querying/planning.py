@@ -85,7 +85,7 @@ def _prior(path: Path, question: str) -> float:
     hops = [hop for hop in path.hops if not hop.join.same_thing]
     prior = _ROUNDABOUT if len(hops) > 1 and any(hop.backward for hop in hops) else 1.0
     asked = _ASKED_UNIT.search(question)
-    unit = asked and (unit_symbol(asked[1]) or unit_symbol(re.split("[ -]", asked[1])[0]))
+    unit = asked and (unit_symbol(asked[1]) or unit_symbol(asked[1].split()[0]))
     if unit and path.content == Content.NUMBER and path.column.unit:
         prior *= _MISFIT if convert(1, unit, path.column.unit) is None else _SAME_UNIT
     return prior
