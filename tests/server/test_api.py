@@ -246,3 +246,14 @@ def test_schemathesis_finds_no_server_error(serve, tmp_path):
     command = [sys.executable, "-m", "schemathesis.cli", "run", f"{serve().base_url}/openapi.json", *options]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0 and "Tested: 3" in done.stdout, done.stdout + done.stderr
+
+
+def test_a_question_of_too_many_tokens_is_refused_before_any_model_loads(serve, ask, cases, monkeypatch):
+    from kvqa.answerer import Answerer
+
+    monkeypatch.setattr(Answerer, "warm_up", lambda self: None)
+    monkeypatch.setattr(Answerer, "observer", None)
+    client = serve(lambda: Answerer([], "none"))
+    for text in ((cases / "layouts" / "long-digits.txt").read_text(), "🧉" * 700):
+        for response in (ask(client, text), ask(client, choices=text[:1900])):
+            assert response.is_client_error and "tokens long" in response.json()["error"]
