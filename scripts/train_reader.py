@@ -27,7 +27,8 @@ from kvqa.training.reader.fitting import Trainer
 from kvqa.training.reader.wordings import Domain, Wording, content_of, read_domains
 
 WORDINGS = Path(__file__).parent / "wordings"
-EPOCHS = 5
+EPOCHS = 8
+FOCUSED_FROM = 4
 # Products with few questions each share a step, and each brings only some of its columns.
 PRODUCTS_A_STEP = 4
 OTHER_COLUMNS = 5
@@ -81,9 +82,15 @@ def main():
     oblique, held_out = written(arguments.wordings, "oblique")
 
     def batches_of(epoch):
-        """The first epoch takes the oblique wordings. Each later one takes the plain ones, and a part of those."""
-        later = written(arguments.wordings, "plain")[0] + oblique[epoch - 1 :: EPOCHS - 1] if epoch else oblique
-        return [[domain] for domain in later] + shoppers[epoch % 2 :: 2]
+        """First the oblique wordings, then the plain ones, then the focused ones, each with a part of those before."""
+        if epoch == 0:
+            domains = oblique
+        elif epoch < FOCUSED_FROM:
+            domains = written(arguments.wordings, "plain")[0] + oblique[epoch - 1 :: 4]
+        else:
+            earlier = written(arguments.wordings, "plain")[0][epoch % 2 :: 2] + oblique[epoch::8]
+            domains = written(arguments.wordings, "focused")[0] + earlier
+        return [[domain] for domain in domains] + shoppers[epoch % 2 :: 2]
 
     trainer = Trainer(QuestionNetwork().to(device()))
     trainer.fit(batches_of, held_out, EPOCHS, arguments.progress)

@@ -11,6 +11,8 @@ from kvqa.querying.query import Thing
 
 # A less probable sentence would only distract from the refusal.
 _WORTH_SHOWING = 0.15
+# A cell that is more likely right than not is not overruled by prose.
+_RIVAL_CELL = 0.5
 
 
 def passage_subject(findings: Sequence[Finding]) -> Thing | None:
@@ -23,7 +25,7 @@ def passage_answer(
     refusal: Decision, quote: Quote | None, thing: Thing | None, is_test: bool, choices: Sequence[str]
 ) -> Decision:
     """The span if it is sure enough, and otherwise the tables' refusal. Prose never gives a bare yes or no."""
-    if not quote or quote.probability < _WORTH_SHOWING:
+    if not quote or quote.probability < _WORTH_SHOWING or refusal.confidence > _RIVAL_CELL:
         return refusal
     own = thing if thing and quote.evidence.head == thing.record.name else None
     sure = quote.probability * (own.probability if own else 1)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kvqa.knowledge.records import Catalogue, Record, Table
-from kvqa.querying.naming import Named, as_things, describes, find_named
+from kvqa.querying.naming import Named, as_things, describes, find_named, without_name
 from kvqa.querying.network import header_share
 from kvqa.querying.paths import find_paths
 from kvqa.querying.planning import Candidate, plan
@@ -84,10 +84,16 @@ class Querier:
             each._replace(span=each.span._replace(start=0, end=0)) for each in find_named(self._catalogue, whole)
         ]
         known = [thing.record.table for each in (*named, *filter(None, [given])) for thing in each.things]
-        plans = {}
+        # A name draws the reader to columns of its own topic, so the question is also read without it.
+        plans, unnamed = {}, without_name(part, named)
         for table in dict.fromkeys([*known, *self._catalogue.thing_tables]):
             paths = self._paths(table)
-            plans[table] = plan(reading, self._reader.match(reading, [path.heading for path in paths]), paths, named)
+            headings = [path.heading for path in paths]
+            scores = self._reader.match(reading, headings)
+            if unnamed != part:
+                other = self._reader.match(self._reader.read(unnamed), headings)
+                scores = scores._replace(target=np.sqrt(scores.target * other.target))
+            plans[table] = plan(reading, scores, paths, named)
         return Inquiry(reading, named, plans)
 
 

@@ -1,5 +1,6 @@
 """The things that a question names, as opposed to the one in the photo."""
 
+import re
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ from kvqa.querying.query import Thing
 from kvqa.querying.reader import Reading, Span
 from kvqa.querying.vocabulary import Tag
 from kvqa.text.names import name_words, word_key
-from kvqa.text.words import STOP_WORDS
+from kvqa.text.words import ARTICLES, STOP_WORDS
 
 # How sure the reader must be that some words are a thing's name, by how well they match one. A code is seldom chance.
 _LEAST_TAG = {"code": 0.0, "name": 0.1, "alias": 0.1, "part": 0.4}
@@ -23,6 +24,7 @@ _SYNONYM_LEAD = 0.1
 _MOST_EMBEDDED = 500
 # More namesakes than this are not told apart by their cells.
 _MOST_NAMESAKES = 2000
+_ARTICLE = re.compile(rf"\b(?:{'|'.join(ARTICLES)}) $", re.IGNORECASE)
 _WORDY = (ColumnType.ID, ColumnType.NAME, ColumnType.TEXT, ColumnType.LIST, ColumnType.LONG_TEXT)
 
 
@@ -59,6 +61,14 @@ def find_named(catalogue: Catalogue, reading: Reading) -> list[Named]:
         if _keys(span.text) - _schema_keys(catalogue):
             named.append(Named(span, as_things(catalogue.named(span.text) or _synonyms(catalogue, span.text))))
     return _without_repeats(sorted(named, key=lambda each: each.span))
+
+
+def without_name(question: str, named: Sequence[Named]) -> str:
+    """The question with "this one" for the one listed thing that it names."""
+    if len(named) != 1 or not named[0].things or not named[0].span.end:
+        return question
+    start, end, _ = named[0].span
+    return _ARTICLE.sub("", question[:start]) + "this one" + question[end:]
 
 
 def _is_a_thing(reading: Reading, mention: Mention) -> bool:

@@ -18,6 +18,7 @@ from kvqa.querying.conditions import MEMBERSHIP, ORDERINGS, value_range
 from kvqa.querying.ingredients import allergens_in, diets_in
 from kvqa.querying.membership import texts_with
 from kvqa.querying.naming import Named
+from kvqa.querying.network import header_share
 from kvqa.querying.paths import Path
 from kvqa.querying.query import Condition, Query, Unsettled
 from kvqa.querying.reader import Reading, Scores
@@ -34,7 +35,7 @@ _MOST_TRIED = 4
 # What is left of a reading's probability when it does not suit the column's type or leaves a value unused.
 _MISFIT = 0.1
 # How much likelier a reading is when its column holds the very value that the question gives.
-_HELD = 10.0
+_HELD = 20.0
 # Categories are sought among the question's words in columns with at most this many different values.
 _MOST_CATEGORIES = 300
 # "Any left?" has no number, and is asked of a column of counts. Such a column has some small one.
@@ -45,6 +46,9 @@ _ROUNDABOUT = 0.1
 # How much likelier a column is when it measures what the question's unit does.
 _SAME_UNIT = 3.0
 _ASKED_UNIT = re.compile(r"\b(?:many|in) ([a-z]{2,}(?:[ -][a-z]+)?)", re.IGNORECASE)
+
+# A question with no value in it is seldom a test of a cell of text: "status?" asks for the cell.
+_VALUELESS = 0.3
 
 _ORDERED = (Content.NUMBER, Content.DATE)
 _OVER_ROWS = (Operation.COUNT, Operation.SUM, Operation.MEAN, Operation.LIST, Operation.ENTRY)
@@ -67,7 +71,10 @@ def plan(reading: Reading, scores: Scores, paths: Sequence[Path], named: Sequenc
     scores = scores._replace(target=target / target.sum())
     planner, subject = _Planner(reading, scores, paths, named), next(iter(named), None)
     naming = scores.target[-1] * scores.operation[-1, Operation.NAME]
-    candidates = [Candidate(Query(Operation.NAME, paths[0]), naming, subject)]
+    # "Which driver is this?" asks for a column, if there is one called Driver.
+    others = (path for path in paths if not path.hops and path.place not in (None, path.base.name_column))
+    fit = _MISFIT if any(header_share(reading.question, path.heading) == 1 for path in others) else 1.0
+    candidates = [Candidate(Query(Operation.NAME, paths[0]), naming * fit, subject)]
     candidates.append(Candidate(None, scores.target[-1] - naming, subject))
     untried = 1 - scores.target[-1]
     for place, of_target in _likely(scores.target[:-1]):
@@ -85,9 +92,9 @@ def _prior(path: Path, question: str) -> float:
     hops = [hop for hop in path.hops if not hop.join.same_thing]
     prior = _ROUNDABOUT if len(hops) > 1 and any(hop.backward for hop in hops) else 1.0
     asked = _ASKED_UNIT.search(question)
-    unit = asked and (unit_symbol(asked[1]) or unit_symbol(asked[1].split()[0]))
+    unit = asked and (unit_symbol(asked[1].replace("-", " ")) or unit_symbol(asked[1].split()[0]))
     if unit and path.content == Content.NUMBER and path.column.unit:
-        prior *= _MISFIT if convert(1, unit, path.column.unit) is None else _SAME_UNIT
+        prior *= _MISFIT**2 if convert(1, unit, path.column.unit) is None else _SAME_UNIT
     return prior
 
 
@@ -154,12 +161,12 @@ class _Planner:
 
     def _filtered(self, query: Query) -> Iterator[tuple[Query | None, float]]:
         """The query with each filter that the question may set, and with none."""
-        *by_column, lacking, none = self.scores.filter
+        question, (*by_column, lacking, none) = self.reading.question, self.scores.filter
         yield None, lacking
-        yield query, none * (_MISFIT if self.values else 1.0)
-        literal = {
-            at for at, path in enumerate(self.paths) if path.table is query.target.table and self._categories(path)
-        }
+        near = [(at, path) for at, path in enumerate(self.paths) if path.table is query.target.table]
+        flags = {at for at, path in near if path.content == Content.FLAG and header_share(question, path.heading) == 1}
+        yield query, none * (_MISFIT**2 if flags else _MISFIT if self.values else 1.0)
+        literal = flags | {at for at, path in near if self._categories(path)}
         for place in literal.union(at for at, _ in _likely(np.array(by_column))):
             share = max(by_column[place], _MISFIT * none * (place in literal))
             for condition, weight in self._conditions(place, is_test=False):
@@ -212,7 +219,7 @@ class _Planner:
         ]
         values = self.values or self._categories(path) or others[-1:]
         if len(values) != 1:
-            return None, 1.0
+            return None, 1.0 if values else _VALUELESS
         is_held = path.column.type != ColumnType.LONG_TEXT and len(texts_with(path.column, values[0])) > 0
         return Condition(path, comparator, values[0]), _HELD if is_held else 1.0
 

@@ -16,7 +16,7 @@ from torch import Tensor
 from kvqa.home import DATA, file_digest
 from kvqa.models.cache import WorkCache
 from kvqa.models.devices import device
-from kvqa.querying.network import QuestionNetwork, Questions
+from kvqa.querying.network import QuestionNetwork, Questions, header_share
 from kvqa.querying.vocabulary import Comparator, Content, Heading, Operation, Source, Tag
 from kvqa.text.names import find_words
 
@@ -140,6 +140,7 @@ class QuestionReader:
         matches = self._network.match(reading.encoded, headings, [known[heading] for heading in headings])
         scores = Scores(*map(_probabilities, matches))
         likely = np.maximum(scores.target[: len(headings)], scores.filter[: len(headings)]) > _LEAST_FLAG
+        likely |= [header_share(reading.question, heading) == 1 for heading in headings]
         if flags := [at for at in np.flatnonzero(likely).tolist() if headings[at].content == Content.FLAG]:
             pairs = self._encode([self._network.pair_tokens(reading.question, headings[at]) for at in flags])
             straight = self._network.polarity(pairs).sigmoid().cpu().numpy()
