@@ -42,6 +42,7 @@ from kvqa.perception.proposals import propose, rescore
 from kvqa.perception.scenes import describe
 from kvqa.perception.visible import visibility
 from kvqa.querying.inquiry import Querier, Shown
+from kvqa.querying.naming import schema_keys
 from kvqa.querying.parts import two_parts
 from kvqa.querying.passages import PassageReader
 from kvqa.querying.reader import question_reader
@@ -195,9 +196,10 @@ class Answerer:
             if request.about:
                 raise InputError(f"about {request.about}: needs a table or document that lists it, and a reasoner")
             return None
-        if not request.choices and (halves := two_parts(question_reader().read(request.question))):
+        halves = two_parts(question_reader().read(request.question), schema_keys(self._knowledge.catalogue))
+        if halves and not request.choices:
             first, second = (self._from_records(request, half) for half in halves)
-            if first and second and (first.answer or second.answer):
+            if first and second and (first.answer or second.answer) and first.steps != second.steps:
                 return both_parts(request.question, first, second)
         return self._from_records(request, request.question)
 

@@ -8,7 +8,7 @@ import re
 from functools import cache
 from typing import NamedTuple
 
-from kvqa.text.names import phrase_key
+from kvqa.text.names import name_words, phrase_key
 
 
 class Substance(NamedTuple):
@@ -45,6 +45,8 @@ _ALLERGENS = {
 _DIETS = "vegan, vegetarian, veggie, halal, kosher"
 # Words beside which an ingredient's name does not say that it is there.
 _HEDGE = re.compile(r"\b(free|no|non|not|without|may|trace|substitute|alternative|flavou?r\w*|style)\b")
+# Yoghurt cultures, cream of tartar and butter beans need hold no milk.
+_IN_NAME_ONLY = re.compile(r"\b(culture|tartar|bean|thistle|squash|soda|plant|mushroom|apple)")
 _OF_A_PLANT = re.compile(
     rf"\b({'|'.join(map(phrase_key, _PLANTS.split()))}) (milk|cream|butter|cheese|yogh?urt|curd)\b"
 )
@@ -61,6 +63,12 @@ def allergens_in(text: str) -> set[str]:
     return {allergen for allergen, substance in _ALLERGENS.items() if _pattern(substance.names).search(key)}
 
 
+def allergen_named(text: str) -> str:
+    """The word by which a text calls the one allergen that it names; empty if it names none or several."""
+    allergens = allergens_in(text)
+    return next((word for word in name_words(text) if len(allergens) == 1 and allergens_in(word) == allergens), "")
+
+
 def diets_in(text: str) -> set[str]:
     return set(_pattern(_DIETS).findall(phrase_key(text)))
 
@@ -74,7 +82,7 @@ def holds(item: str, allergen: str) -> bool | None:
     """Whether one item of a list is a known source of the allergen. None if it may be."""
     key, substance = _OF_A_PLANT.sub(r"\1", phrase_key(item)), _ALLERGENS[allergen]
     if _pattern(substance.names).search(key) or _pattern(substance.sources).search(key):
-        return None if is_hedged(item) else True
+        return None if is_hedged(item) or (allergen != "soy" and _IN_NAME_ONLY.search(key)) else True
     return None if _pattern(substance.doubts).search(key) else False
 
 

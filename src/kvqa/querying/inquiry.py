@@ -121,7 +121,8 @@ class Inquiry:
     @property
     def pointer(self) -> str:
         """The words that say which thing in the photo is meant."""
-        return " ".join(span.text for span in self.reading.spans(Tag.POINTER))
+        open_ = [each.span for each in self._named if len(each.things) != 1]
+        return " ".join(span.text for span in self.reading.spans(Tag.POINTER) or open_[:1])
 
     @property
     def needs_photo(self) -> bool:

@@ -54,7 +54,7 @@ def declares_allergens(column: Column) -> bool:
     return is_list and "allergen" in column.header.lower() and not is_hedged(column.header)
 
 
-def _lists_food(column: Column) -> bool:
+def lists_food(column: Column) -> bool:
     items = [item for text in sample(column.texts, _SAMPLE) for item in _items(text)]
     return sum(map(is_allergenic, items)) > _FOOD_SHARE * len(items)
 
@@ -80,7 +80,7 @@ def has(column: Column, cell: str, value: str) -> bool | None:
         return False if declares_allergens(column) and is_whole and None not in found else None
     if naming := [item for item in items if _says(item, value)]:
         return True if is_hedged(value) or not all(map(is_hedged, naming)) else None
-    if allergens or diets_in(value) or (is_list and _lists_food(column)) or any(_says(value, item) for item in items):
+    if allergens or diets_in(value) or (is_list and lists_food(column)) or any(_says(value, item) for item in items):
         return None
     if column.type == ColumnType.ID and any(map(str.isdigit, value)):
         return False

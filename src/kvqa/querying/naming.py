@@ -11,11 +11,13 @@ from kvqa.models.encoders import text_encoder
 from kvqa.querying.query import Thing
 from kvqa.querying.reader import Reading, Span
 from kvqa.querying.vocabulary import Tag
+from kvqa.text.abbreviations import spelt_out
 from kvqa.text.names import name_words, word_key
 from kvqa.text.words import ARTICLES, STOP_WORDS
 
-# How sure the reader must be that some words are a thing's name, by how well they match one. A code is seldom chance.
-_LEAST_TAG = {"code": 0.0, "name": 0.1, "alias": 0.1, "part": 0.4}
+# How sure the reader must be that some words stand for a thing, when they are a whole name, and a part of one.
+_LEAST_THING = 0.1
+_LEAST_THING_IN_A_PART = 0.4
 # The cosine from which a word is taken for another word for a listed name, as "fridge" is for "Refrigerator".
 _SYNONYM = 0.72
 # Its lead over the next name.
@@ -24,6 +26,8 @@ _SYNONYM_LEAD = 0.1
 _MOST_EMBEDDED = 500
 # More namesakes than this are not told apart by their cells.
 _MOST_NAMESAKES = 2000
+# More things than this with a word in common are too many to choose among.
+_MOST_SHARING = 50
 _ARTICLE = re.compile(rf"\b(?:{'|'.join(ARTICLES)}) $", re.IGNORECASE)
 _WORDY = (ColumnType.ID, ColumnType.NAME, ColumnType.TEXT, ColumnType.LIST, ColumnType.LONG_TEXT)
 
@@ -58,8 +62,9 @@ def find_named(catalogue: Catalogue, reading: Reading) -> list[Named]:
             records = _variants(catalogue, mention.records, question, extra)
             named.append(Named(Span(start, end, question[start:end]), as_things(records)))
     for span in spans:
-        if _keys(span.text) - _schema_keys(catalogue):
-            named.append(Named(span, as_things(catalogue.named(span.text) or _synonyms(catalogue, span.text))))
+        if _keys(span.text) - schema_keys(catalogue):
+            records = catalogue.named(span.text) or _sharing(catalogue, span.text) or _synonyms(catalogue, span.text)
+            named.append(Named(span, as_things(records)))
     return _without_repeats(sorted(named, key=lambda each: each.span))
 
 
@@ -76,9 +81,14 @@ def _is_a_thing(reading: Reading, mention: Mention) -> bool:
     tags = reading.tagged(mention.start, mention.end)
     if mention.how == "code":
         return bool(tags[Tag.VALUE] < 0.5)
-    text = reading.question[mention.start : mention.end]
-    telling = mention.how != "part" and (len(name_words(text)) > 1 or (text[0].isupper() and mention.start > 0))
-    return max(tags[Tag.VALUE], tags[Tag.POINTER]) < 0.5 and (telling or tags[Tag.THING] > _LEAST_TAG[mention.how])
+    text, before = reading.question[mention.start : mention.end], name_words(reading.question[: mention.start])[-1:]
+    if mention.how == "part":
+        return bool(tags[Tag.THING] > _LEAST_THING_IN_A_PART)
+    is_pointed_at = tags[Tag.POINTER] > 0.5 and not ARTICLES.issuperset(before)
+    telling = len(name_words(text)) > 1 or (text[0].isupper() and mention.start > 0)
+    return (
+        tags[Tag.VALUE] < 0.5 and not is_pointed_at and (telling or tags[Tag.THING] + tags[Tag.POINTER] > _LEAST_THING)
+    )
 
 
 def _keys(text: str) -> set[str]:
@@ -94,9 +104,10 @@ def describes(text: str, record: Record) -> bool:
     return _keys(text) <= _cell_keys(record, (ColumnType.NAME, ColumnType.TEXT))
 
 
-def _schema_keys(catalogue: Catalogue) -> set[str]:
+def schema_keys(catalogue: Catalogue) -> set[str]:
     """The words of headers and titles: "the supplier" names no thing."""
-    return _keys(" ".join(f"{table.title} {column.header}" for table in catalogue.tables for column in table.columns))
+    headers = {text for table in catalogue.tables for column in table.columns for text in (table.title, column.header)}
+    return _keys(" ".join(text for header in headers for text in (header, spelt_out(header))))
 
 
 def _variants(catalogue: Catalogue, records: Sequence[Record], question: str, extra: str) -> Sequence[Record]:
@@ -110,9 +121,16 @@ def _variants(catalogue: Catalogue, records: Sequence[Record], question: str, ex
     if own[0].table.is_log:
         return records
     cells = list(map(_cell_keys, own))
-    needed, asked = _keys(extra) - _schema_keys(catalogue), _keys(question)
+    needed, asked = _keys(extra) - schema_keys(catalogue), _keys(question)
     shares = [len(keys & asked) if needed <= keys else -1 for keys in cells]
     return [record for record, share in zip(own, shares, strict=True) if share == max(shares) >= 0]
+
+
+def _sharing(catalogue: Catalogue, text: str) -> list[Record]:
+    """The things whose names all have these words, as two kinds of zebra have "zebra"."""
+    found = catalogue.search(name_words(text), _MOST_SHARING)
+    things = [one for one in found if one.table in catalogue.thing_tables and _keys(text) <= _keys(one.name)]
+    return things if len(things) > 1 else []
 
 
 def _synonyms(catalogue: Catalogue, text: str) -> list[Record]:

@@ -68,8 +68,12 @@ class Headings(NamedTuple):
 
 @lru_cache(10_000)
 def _stems(text: str) -> frozenset[str]:
-    """Five letters are enough to tie "inspected" to "inspection"."""
-    return frozenset(lemma(word)[:5] for word in content_words(spelt_out(text).replace("-", " ")) if word.isalpha())
+    """Five letters are enough to tie "inspected" to "inspection". "Colour" is "color"."""
+    return frozenset(
+        lemma(word).replace("our", "or")[:5]
+        for word in content_words(spelt_out(text).replace("-", " "))
+        if word.isalpha()
+    )
 
 
 def header_share(question: str, heading: Heading) -> float:

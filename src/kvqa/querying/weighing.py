@@ -1,0 +1,67 @@
+"""What the cells say about a reading, beside the reader's scores, which come from headers and one sample cell.
+
+The factors were chosen by reading the errors on the development sets. The confidence is calibrated after them.
+"""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from kvqa.knowledge.records import ColumnType
+from kvqa.querying.ingredients import allergen_named, allergens_in, diets_in
+from kvqa.querying.membership import lists_food, texts_with
+from kvqa.querying.naming import Named
+from kvqa.querying.network import header_share
+from kvqa.querying.paths import Path
+from kvqa.querying.reader import Reading
+from kvqa.querying.vocabulary import Content, Tag
+from kvqa.text.units import convert, unit_symbol
+
+# A part of a query that is less probable than this is not tried, and counts as no answer.
+LEAST = 0.004
+_MOST_TRIED = 4
+# What is left of a reading's probability when it does not suit the column's type or leaves a value unused.
+MISFIT = 0.1
+# The same when it lacks a value that it usually has: "status?" is no test, and few ask for all of a log's entries.
+VALUELESS = 0.3
+# How much likelier a reading is when its column holds the very value that the question gives.
+HELD = 20.0
+# The same when a question gives both the column's header and a listed thing's name.
+_SPELT_OUT = 10.0
+# The same when the column measures what the question's unit does.
+_SAME_UNIT = 3.0
+# "The owner's tickets" is asked far less often than "its tickets", in much the same words.
+_ROUNDABOUT = 0.1
+
+_ASKED_UNIT = re.compile(r"\b(?:many|in) ([a-z]{2,}(?:[ -][a-z]+)?)", re.IGNORECASE)
+_LISTS = (ColumnType.LIST, ColumnType.LONG_TEXT)
+
+
+def likely(probabilities: np.ndarray) -> list[tuple[int, float]]:
+    """The places worth trying, with their probabilities."""
+    order = np.argsort(-probabilities)[:_MOST_TRIED].tolist()
+    return [(at, float(probabilities[at])) for at in order if probabilities[at] > LEAST]
+
+
+def column_fit(path: Path, reading: Reading, named: Sequence[Named]) -> float:
+    """A factor on a column's probability, from the way to it, its unit, and the values that it holds."""
+    hops = [hop for hop in path.hops if not hop.join.same_thing]
+    fit = _ROUNDABOUT if len(hops) > 1 and any(hop.backward for hop in hops) else 1.0
+    if any(each.things for each in named) and header_share(reading.question, path.heading) == 1:
+        fit *= _SPELT_OUT
+    if reading.is_test and path.content == Content.TEXT and path.place != path.table.name_column and not path.is_remark:
+        is_held = any(len(texts_with(path.column, span.text)) for span in reading.spans(Tag.VALUE))
+        is_recipe = allergen_named(reading.question) and path.column.type in _LISTS and lists_food(path.column)
+        fit *= HELD if is_held or is_recipe else 1.0
+    asked = _ASKED_UNIT.search(reading.question)
+    unit = asked and (unit_symbol(asked[1].replace("-", " ")) or unit_symbol(asked[1].split()[0]))
+    if unit and path.content == Content.NUMBER and path.column.unit:
+        fit *= MISFIT**2 if convert(1, unit, path.column.unit) is None else _SAME_UNIT
+    return fit
+
+
+def flag_fit(question: str, header: str) -> float:
+    """A flag for one allergen or diet says nothing of another, however near the two are in meaning."""
+    asked, flagged = allergens_in(question) | diets_in(question), allergens_in(header) | diets_in(header)
+    return 1.0 if not (asked and flagged) else HELD if asked & flagged else 0.0
