@@ -16,7 +16,7 @@ _json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.
 
 @click.group()
 def knowledge() -> None:
-    """Keep tables and graphs to answer from."""
+    """Keep tables, documents and graphs to answer from."""
 
 
 @knowledge.command()
@@ -36,8 +36,9 @@ def add(
 ) -> None:
     """Import files into a store, all or none, and say what was understood. Adding a file again replaces its facts.
 
-    Reads CSV, TSV, workbooks, JSON, Parquet, Turtle, N-Triples and ConceptNet's dump, which the word `conceptnet`
-    downloads (500 MB). In a folder, a file that cannot be read is named and skipped.
+    Reads tables (CSV, TSV, workbooks, JSON, Parquet), documents (Markdown, text, PDF, Word, HTML), Turtle, N-Triples
+    and ConceptNet's dump, which the word `conceptnet` downloads (500 MB). In a folder, a file that cannot be read is
+    named and skipped.
     """
     from kvqa.knowledge.importing import adding
     from kvqa.knowledge.storage.manifest import Options

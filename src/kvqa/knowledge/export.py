@@ -1,6 +1,7 @@
 """Knowledge as a triple table that can be added again."""
 
 import json
+import logging
 from collections.abc import Iterator
 from itertools import chain, count
 from typing import BinaryIO, NamedTuple
@@ -21,6 +22,8 @@ from kvqa.knowledge.storage.contents import is_gone
 from kvqa.knowledge.storage.rebuilding import ALIAS, PHOTO, whole_alias
 from kvqa.tabular.table import TEXT
 
+log = logging.getLogger(__name__)
+
 _TYPES = {"weight": pa.float32(), "record": pa.int64(), "column": pa.int64()}
 _SCHEMA = pa.schema((name, _TYPES.get(name, pa.string())) for name in HEADER)
 _BATCH = 65536
@@ -40,7 +43,10 @@ class _Values(NamedTuple):
 
 def export(knowledge: Knowledge, file: BinaryIO, kind: str) -> None:
     """Write every fact, alias and photo as `csv`, `tsv`, `jsonl` or `parquet`."""
-    batches = chain(_records(knowledge.catalogue), *map(_triples, knowledge.commonsense.segments))
+    if knowledge.documents:
+        log.warning("An export holds no documents, so %d were left out", len(knowledge.documents.documents))
+    has_tables = any(source.contents.tables for source in knowledge.sources)
+    batches = chain(_records(knowledge.catalogue) if has_tables else (), *map(_triples, knowledge.commonsense.segments))
     if kind == "jsonl":
         for batch in batches:
             file.writelines(f"{json.dumps(row, ensure_ascii=False)}\n".encode() for row in batch.to_pylist())

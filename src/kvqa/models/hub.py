@@ -20,8 +20,7 @@ from kvqa.models.chatter import quiet_hub
 REVISIONS = {
     "HuggingFaceTB/SmolVLM-256M-Instruct": "d039ab0d4b9311b617e8ffec1d06c8464364aeb3",
     "HuggingFaceTB/SmolVLM-500M-Instruct": "753c1752602b5e739af7a7fa6947a635051897a3",
-    "cross-encoder/ms-marco-MiniLM-L6-v2": "233902d25c440f23af6f7d6e94d2946bac0bee0a",
-    "deepset/tinyroberta-squad2": "12b287c9df677e28b07f0a023850dba68c997dbf",
+    "deepset/roberta-base-squad2": "adc3b06f79f797d1c575d5479d6f5efe54a9e3b4",
     "facebook/dinov2-small": "ed25f3a31f01632728cabb09d1542f84ab7b0056",
     "google/siglip-base-patch16-224": "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed",
     "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
@@ -29,7 +28,7 @@ REVISIONS = {
 }
 """The shipped weights and vectors were fitted to these. Any other model stays at the revision first downloaded."""
 
-_WITHOUT_TOKENIZER = {"facebook/dinov2-small"}
+_WITHOUT_TOKENIZER = {"deepset/roberta-base-squad2", "facebook/dinov2-small"}
 _SETTINGS = ["*.json", "*.txt", "*.model", "*.jinja"]
 _WEIGHTS = ["model*.safetensors"]
 

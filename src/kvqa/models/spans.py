@@ -1,17 +1,20 @@
 """An extractive reader: it points at the words of a text that answer a question, and can write none of its own."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from tokenizers import Tokenizer
+from tokenizers.models import BPE
+from tokenizers.pre_tokenizers import ByteLevel
+from tokenizers.processors import RobertaProcessing
 
 from kvqa.models.encoders import load_encoder
 from kvqa.models.hub import fetch
 
-SPAN_READER = "deepset/tinyroberta-squad2"
+SPAN_READER = "deepset/roberta-base-squad2"
 _MOST_TOKENS = 384
 """As in the model's training."""
 _LONGEST_SPAN = 30
@@ -30,7 +33,7 @@ class Span(NamedTuple):
 
 
 def _starts_and_ends(model: Any, tokens: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
-    """[1, N] tokens to [1, N, 2] logits."""
+    """[B, N] tokens to [B, N, 2] logits."""
     output = model(input_ids=tokens, attention_mask=(mask[:, None, None].to(model.dtype) - 1) * 1e4)
     return torch.stack([output.start_logits, output.end_logits], -1)
 
@@ -38,35 +41,38 @@ def _starts_and_ends(model: Any, tokens: torch.Tensor, mask: torch.Tensor) -> to
 class SpanReader:
     """A RoBERTa model trained on SQuAD 2.0 (Rajpurkar, Jia and Liang, 2018). It is loaded at the first question."""
 
-    def __init__(self, name: str) -> None:
-        self.name = name
-
     @cached_property
     def _tokenizer(self) -> Tokenizer:
-        tokenizer = Tokenizer.from_file(str(fetch(SPAN_READER) / "tokenizer.json"))
+        """It knows no special tokens by their spelling, so "</s>" in a document is text."""
+        folder = fetch(SPAN_READER)
+        tokenizer = Tokenizer(BPE.from_file(str(folder / "vocab.json"), str(folder / "merges.txt")))
+        tokenizer.pre_tokenizer = ByteLevel(add_prefix_space=False)
+        marks = [(mark, tokenizer.token_to_id(mark)) for mark in ("</s>", "<s>")]
+        tokenizer.post_processor = RobertaProcessing(*marks, add_prefix_space=False)
         tokenizer.enable_truncation(_MOST_TOKENS)
         tokenizer.enable_padding(pad_id=tokenizer.token_to_id("<pad>"), pad_to_multiple_of=_STEP)
-        tokenizer.encode_special_tokens = True  # "</s>" in a document is text, and no separator.
         return tokenizer
 
     @cached_property
     def _run(self) -> Callable[..., np.ndarray]:
         ones = np.ones((1, 5), np.int64)
-        return load_encoder(self.name, "spans", _starts_and_ends, [ones * 100, ones], "AutoModelForQuestionAnswering")
+        return load_encoder(SPAN_READER, "spans", _starts_and_ends, [ones * 100, ones], "AutoModelForQuestionAnswering")
 
-    def read(self, question: str, text: str, first: int, count: int) -> list[Span]:
-        """The `count` likeliest spans that start at or after the character `first`, best first."""
+    def read(self, question: str, text: str, parts: Sequence[tuple[int, int]]) -> Span | None:
+        """The likeliest span that lies within one of these ranges of the text's characters."""
         encoding = self._tokenizer.encode(question, text)
         starts, ends = self._run(np.array([encoding.ids]), np.array([encoding.attention_mask]))[0].T
-        offsets = np.array(encoding.offsets)
-        allowed = (np.array(encoding.sequence_ids) == 1) & (offsets[:, 0] >= first) & (offsets[:, 1] > offsets[:, 0])
-        pairs = np.tril(np.triu(np.outer(allowed, allowed)), _LONGEST_SPAN - 1)
-        begin, end = np.nonzero(pairs)
+        first, last = np.array(encoding.offsets).T
+        is_text = (np.array(encoding.sequence_ids) == 1) & (last > first)
+        inside = np.array([is_text & (first >= start) & (last <= end) for start, end in parts])
+        begin, end = np.nonzero(np.tril(np.triu(inside.T @ inside), _LONGEST_SPAN - 1))
+        if not len(begin):
+            return None
         margins = starts[begin] + ends[end] - starts[0] - ends[0]
-        best = np.argsort(-margins)[:count]
-        return [Span(int(offsets[begin[n], 0]), int(offsets[end[n], 1]), float(margins[n])) for n in best]
+        best = margins.argmax()
+        return Span(int(first[begin[best]]), int(last[end[best]]), float(margins[best]))
 
 
 @cache
-def span_reader(name: str = SPAN_READER) -> SpanReader:
-    return SpanReader(name)
+def span_reader() -> SpanReader:
+    return SpanReader()

@@ -17,6 +17,7 @@ from xxhash import xxh3_128_hexdigest
 from kvqa.knowledge.arrays.sorted_arrays import joined, matches
 from kvqa.knowledge.documents.collection import Documents
 from kvqa.knowledge.documents.document import Document, Passage, file_words
+from kvqa.knowledge.documents.titles import subjects
 from kvqa.knowledge.documents.topics import ABOUT, Named, Topics, noun_key, words_for
 from kvqa.knowledge.records import Catalogue, ColumnType, Record
 from kvqa.knowledge.records.mentions import head_noun
@@ -24,6 +25,10 @@ from kvqa.models.cache import WorkCache
 from kvqa.text.names import name_words
 from kvqa.text.words import content_words
 
+_MOST_OWN = 32
+"""How many of a thing's passages are given: all of a care sheet or a short manual."""
+_MOST_GENERAL = 6
+"""General passages seldom hold the answer, and then mostly in the question's words."""
 _MOST_EXAMINED = 60
 """Of each way to find passages, how many of the best matches are looked at. It bounds the time of a question."""
 _LOOK_BACK = 3
@@ -52,7 +57,7 @@ class Ownership:
         self._documents, self._catalogue, self._topics = documents, catalogue, Topics(catalogue)
         self._named = lru_cache(20_000)(self._topics.in_sentence)
 
-    def search(self, question: str, record: Record | None, most_own: int, most_general: int) -> list[Found]:
+    def search(self, question: str, record: Record | None) -> list[Found]:
         """The thing's passages that best match the question's words, then the best of the general ones."""
         if not self._documents:
             return []
@@ -75,8 +80,8 @@ class Ownership:
         if len(general) > _MOST_EXAMINED:
             general = general[scores[general] > 0]
         return [
-            *islice(usable(sorted(mine, key=lambda number: (-scores[number], number)), True), most_own),
-            *islice(usable(best(general), False), most_general),
+            *islice(usable(sorted(mine, key=lambda number: (-scores[number], number)), True), _MOST_OWN),
+            *islice(usable(best(general), False), _MOST_GENERAL),
         ]
 
     def _described_by(self, words: set[str]) -> set[str]:
@@ -118,9 +123,9 @@ class Ownership:
             carried = carried or frozenset(topic for topic, _ in next(filter(None, named), ()))
         topics = []
         for (text, _), found in zip(passage.sentences, named, strict=True):
-            subjects = frozenset(each.topic for each in found if _is_subject(text, each, bool(headed)))
-            if subjects or (headed and not _PRONOUN.match(text)):
-                carried = _narrowed(subjects, headed)
+            about = frozenset(each.topic for each in found if _is_subject(text, each, bool(headed)))
+            if about or (headed and not _PRONOUN.match(text)):
+                carried = _narrowed(about, headed)
             topics.append(carried or headed or frozenset(topic for topic, _ in found))
         return passage, topics
 
@@ -151,8 +156,9 @@ class Ownership:
         listed = _narrowed(frozenset(listed), frozenset(in_name)) if listed else in_name
         if not listed and folder and (records := self._catalogue.called(folder.name)):
             listed = self._topics.of_record(records[0])
+        unlisted = unlisted if subjects(document.title) else unlisted_in_name
         lists_things = {parent for parent, (named, _) in zip(document.parents, read, strict=True) if named}
-        topics = [frozenset(listed or (set() if 0 in lists_things else unlisted or unlisted_in_name))]
+        topics = [frozenset(listed or (set() if 0 in lists_things else unlisted))]
         for parent, (named, others) in zip(document.parents[1:], read[1:], strict=True):
             above = topics[parent]
             topics.append(

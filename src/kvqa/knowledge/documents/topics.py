@@ -66,7 +66,12 @@ class Topics:
                 topic, noun = ABOUT + " ".join(map(noun_key, words)), head_noun(phrase)
                 if self.is_kind(noun):
                     kinds.add(topic)
-                elif MANUAL.within(text) or (_is_object(noun) and not POLICY.within(text)):
+                elif MANUAL.within(text) or (
+                    _is_object(noun)
+                    and not words[0].endswith("ing")
+                    and not noun.endswith("ing")
+                    and not POLICY.within(text)
+                ):
                     others.add(topic)
         return kinds, others
 
@@ -118,4 +123,4 @@ def words_for(record: Record) -> set[str]:
 
 def _is_object(noun: str) -> bool:
     """Whether the word's commonest sense as a noun is something that can be seen."""
-    return (classes(noun) or classes(lemma(noun))).lstrip("var")[:1] == "T" and not noun.endswith("ing")
+    return (classes(noun) or classes(lemma(noun))).lstrip("var")[:1] == "T"

@@ -24,7 +24,7 @@ def read_document(path: Path, read_scans: bool = True) -> tuple[Document, list[s
         raise InputError(f"{path}: {error.strerror or error}") from error
     document = build_document(path.name, reading)
     if not len(document):
-        raise InputError("; ".join([f"{path}: the document holds no text", *reading.notes]))
+        raise InputError("; ".join([f"{path}: no text was read", *reading.notes]))
     return document, reading.notes
 
 

@@ -20,6 +20,8 @@ def read_html(text: str) -> Reading:
     root = etree.fromstring(text.encode(), parser) if text.strip() else None
     if root is None:
         return Reading([])
+    if root.find("head/meta[@name='generator'][@content='kvqa']") is not None:
+        return Reading([], notes=["it is one of kvqa's own reports, which are no knowledge"])
     page = _Page()
     page.read(root)
     return Reading(page.blocks, title=" ".join((root.findtext("head/title") or "").split()))

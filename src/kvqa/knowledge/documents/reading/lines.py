@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from kvqa.knowledge.documents.reading.blocks import LOWEST_LEVEL, Block, Piece, is_like_a_heading
+from kvqa.text.words import STOP_WORDS
 
 _BULLET = re.compile(r"\s*(?:[-*–]\s+|[•◦▪●·\uf0a7\uf0b7]\s*|\(?\d{1,2}[.)]\s+)")
 _HASHES = re.compile(r"(#{1,6}) +")
 _RULE = re.compile(r"\s*([=\-~*_])\1{2,}\s*")
 _SECTION_NUMBER = re.compile(r"\d+(\.\d+)+\.? ")
 _LABEL = re.compile(r"[^\W\d][\w ()/-]{0,30}: \S")
-_ENDED = re.compile(r"[.!?:][\"'”’)]?\s*$")
 _FULL = 0.75
 """A line that is shorter than this share of the usual full line was ended on purpose, and not by wrapping."""
 _NARROWEST = 50
@@ -71,7 +71,8 @@ def _starts_a_block(last: Line, line: Line, full: float) -> bool:
     if line.level:
         return line.level == LOWEST_LEVEL
     stopped = len(last.text) < full or bool(_LABEL.match(last.text) and _LABEL.match(line.text))
-    return stopped and not line.text[:1].islower() and bool(_ENDED.search(last.text) or _LABEL.match(line.text))
+    runs_on = last.text.endswith((",", "-")) or STOP_WORDS.intersection(last.text.split()[-1:])
+    return stopped and not runs_on and not line.text[:1].islower()
 
 
 def _guessed_level(lines: Sequence[Line], number: int, full: float) -> int:
