@@ -128,7 +128,7 @@ def main():
     default = outcomes(records, taught, "starter", "starter")
     rows = {
         "vision model alone": np.array([each.bare for each in records]),
-        "closer look": np.array([each.greedy for each in records]),
+        "five tiles": np.array([each.greedy for each in records]),
         "merged": np.array([each.merged for each in records]),
         "second look": outcomes(records, taught, "no facts", "no facts", FROM_THE_PHOTO)[:, 0],
         "no facts": outcomes(records, taught, "no facts", "no facts")[:, 0],

@@ -63,7 +63,7 @@ Result = TypeVar("Result")
 class Answerer:
     """Answers questions about photos. Models load on first use. Call it from one thread at a time.
 
-    knowledge: `starter`, names of stores, or files.
+    knowledge: `starter`, names of stores, files or folders.
     reasoner: `mail`, `nsm`, `xnm`, a checkpoint's folder, or `none` for the vision model alone.
     proposals: whether the vision model's own answers join the graph. MAIL as published has none.
     model: a transformers model's name or folder, or the URL of an OpenAI-compatible server.
@@ -120,8 +120,7 @@ class Answerer:
     @property
     def fingerprint(self) -> str:
         """Changes with the model, the weights, the knowledge and the settings. A server is asked what it runs."""
-        weights = self._checkpoint and self._checkpoint.fingerprint()
-        weights = weights and (weights, question_reader().fingerprint, self.calibration)
+        weights = self._checkpoint and (self._checkpoint.fingerprint(), question_reader().fingerprint, self.calibration)
         parts = self._vision.fingerprint, weights, self._knowledge.fingerprint, self._proposals
         return sha256(repr(parts).encode()).hexdigest()[:16]
 

@@ -83,7 +83,8 @@ class Querier:
         named = find_named(self._catalogue, reading) or [
             each._replace(span=each.span._replace(start=0, end=0)) for each in find_named(self._catalogue, whole)
         ]
-        known = [thing.record.table for each in (*named, *filter(None, [given])) for thing in each.things]
+        things = [*(thing for each in named for thing in each.things), *(given.things if given else ())]
+        known = [thing.record.table for thing in things]
         # A name draws the reader to columns of its own topic, so the question is also read without it.
         plans, unnamed = {}, without_name(part, named)
         for table in dict.fromkeys([*known, *self._catalogue.thing_tables]):

@@ -57,7 +57,8 @@ def find_named(catalogue: Catalogue, reading: Reading) -> list[Named]:
         if _is_a_thing(reading, mention):
             around = [span for span in spans if span.start < mention.end and mention.start < span.end]
             spans = [span for span in spans if span not in around]
-            start, end = min(each.start for each in (mention, *around)), max(each.end for each in (mention, *around))
+            start = min([mention.start, *(span.start for span in around)])
+            end = max([mention.end, *(span.end for span in around)])
             extra = question[start : mention.start] + " " + question[mention.end : end] if mention.how != "code" else ""
             records = _variants(catalogue, mention.records, question, extra)
             named.append(Named(Span(start, end, question[start:end]), as_things(records)))

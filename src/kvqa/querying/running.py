@@ -123,7 +123,7 @@ class _Run:
     def _shown(self, rows: np.ndarray) -> tuple[str, list[Fact]]:
         """The cells as written. An id that stands for a row of another table is shown as that row's name."""
         column, join = self.path.column, self.path.onward
-        texts, facts = [], _cells(self.path, rows)
+        texts, facts = list[str](), _cells(self.path, rows)
         for row in rows[:MOST_ROWS].tolist():
             referred = join.forward(row).tolist() if join and join.target_column != join.target.name_column else []
             if join and referred and not join.target.is_log:

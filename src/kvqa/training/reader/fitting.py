@@ -79,7 +79,7 @@ class Trainer:
         shown = [none if hidden[row, at] else at for row, at in enumerate(targets)]
         yield "target", matches.target.masked_fill(hidden, -1e4), labels(shown)
         yield "operation", matches.operation[rows, shown], labels([each.operation for each in wordings])
-        filters = [one.filter and place.get(one.filter, none) if one.filter != "" else none + 1 for one in wordings]
+        filters = [None if one.filter is None else (place | {"": none + 1}).get(one.filter, none) for one in wordings]
         yield "filter", matches.filter, labels(filters)
         tested = [place.get(each.tested, none) if each not in on_flags else none for each in wordings]
         comparators = matches.comparator[rows, [min(at, none - 1) for at in tested]]
