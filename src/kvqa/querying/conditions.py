@@ -17,6 +17,7 @@ from kvqa.text.units import convert, find_quantities
 Range = tuple[float, float]
 """The lowest and the highest value that some words stand for: a number is one value, a month many days."""
 
+_FIRST_ROWS = 20
 MEMBERSHIP = (Comparator.HAS, Comparator.LACKS)
 ORDERINGS = (Comparator.GT, Comparator.GE, Comparator.LT, Comparator.LE)
 # Each comparison, and the end of a range that it is made with: "after May" is after its last day.
@@ -102,11 +103,12 @@ def rows_meeting(condition: Condition) -> np.ndarray:
         or condition.comparator not in MEMBERSHIP
         or allergens_in(condition.value)
     ):
-        met = meets(condition, rows)
-        if len(open_ := rows[np.isnan(met) & (column.codes >= 0)]):
-            raise Unsettled(
-                f"The cell of {condition.path.table.name(int(open_[0]))} does not settle whether {condition.words()}."
-            )
+        # Text is judged cell by cell, so the first rows go first: a column that settles nothing is left at once.
+        for part in (rows[:_FIRST_ROWS], rows):
+            met = meets(condition, part)
+            if len(open_ := part[np.isnan(met) & (column.codes[part] >= 0)]):
+                name = condition.path.table.name(int(open_[0]))
+                raise Unsettled(f"The cell of {name} does not settle whether {condition.words()}.")
         return rows[met == 1]
     if not len(found := texts_with(column, condition.value)):
         raise Unsettled(f"No row has {condition.value} under {column.header}.")

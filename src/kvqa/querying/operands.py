@@ -50,7 +50,9 @@ class Operands:
             return Condition(path, comparator), MISFIT if any(map(find_dates, self.values)) else 1.0
         if comparator in MEMBERSHIP and path.content == Content.TEXT:
             return self._membership(path, comparator, is_test)
-        if comparator not in (*MEMBERSHIP, *ORDERINGS) or path.content == Content.ROWS:
+        # One cell of text may hold a measure, but a column of text cannot be filtered by size.
+        is_ordered = path.content in (Content.NUMBER, Content.DATE) or (is_test and path.content == Content.TEXT)
+        if comparator not in (*MEMBERSHIP, *ORDERINGS) or not is_ordered:
             return None, 1.0
         found = [one[:2] for one in (find_dates if path.content == Content.DATE else find_quantities)(question)]
         found = [(a, b) for a, b in found if not any(each.span.start <= a < each.span.end for each in self.named)]

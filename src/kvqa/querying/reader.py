@@ -30,6 +30,10 @@ _QUESTIONS_KEPT = 64
 _LEAST_FLAG = 0.004
 # The reader is less sure of the second word of "wrist rest" than of the first.
 _DOUBTFUL = 0.25
+# Five tiles only cost time, so a doubt is enough: a brand may be known by its look or by its label.
+_MAY_BE_WRITTEN = 0.1
+# Negated questions are far rarer in use than among the training wordings.
+_SURELY_NEGATED = 0.8
 
 
 class Span(NamedTuple):
@@ -58,11 +62,11 @@ class Reading:
 
     @property
     def is_negated(self) -> bool:
-        return self.negated > 0.5
+        return self.negated > _SURELY_NEGATED
 
     @property
     def is_about_writing(self) -> bool:
-        return bool(self.source[Source.WRITTEN] > 0.5)
+        return bool(self.source[Source.WRITTEN] > _MAY_BE_WRITTEN)
 
     @property
     def is_test(self) -> bool:
