@@ -15,6 +15,7 @@ from PIL import Image, ImageDraw, ImageFilter, ImageFont
 from kvqa.knowledge.base import Knowledge
 
 HERE = Path(__file__).parent
+EVERYDAY = tomllib.loads((HERE / "recognition-things.toml").read_text(encoding="utf-8"))
 TAKEN_OUT = 10
 TAGS = 60
 
@@ -97,7 +98,7 @@ def workplaces(data: Path) -> Iterator[Trial]:
 
 def registers(data: Path, rng: random.Random, pictured: bool = False) -> Iterator[Trial]:
     """For each domain of everyday things, a table of two thirds of them. A reference photo is of another such thing."""
-    for listed in tomllib.loads((HERE / "recognition-things.toml").read_text(encoding="utf-8")).values():
+    for listed in EVERYDAY.values():
         rows, photos = [], []
         for names, numbers in listed.items():
             name, paths = rng.choice(names.split("|")), rng.sample([coco(data, n) for n in numbers], len(numbers))
@@ -114,8 +115,8 @@ def plates(data: Path) -> list[tuple[Path, str, str]]:
 
 def tags(data: Path) -> list[tuple[bytes, str, str]]:
     """The same for asset tags drawn onto photos: tilted, slanted, at any quarter turn, and a little blurred."""
-    rng, listed = random.Random(0), tomllib.loads((HERE / "recognition-things.toml").read_text(encoding="utf-8"))
-    shown = [(n, names) for domain in ("equipment", "fittings") for names, ns in listed[domain].items() for n in ns]
+    rng = random.Random(0)
+    shown = [(n, names) for domain in ("equipment", "fittings") for names, ns in EVERYDAY[domain].items() for n in ns]
     found = []
     for number, names in rng.sample(shown, TAGS):
         code = rng.choice(["LT-{:04}", "A{:04}", "INV {:05}", "{:06}", "EQ/{:04}"]).format(rng.randrange(100, 10_000))

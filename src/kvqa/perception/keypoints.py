@@ -25,7 +25,7 @@ class Match(NamedTuple):
     """The distinct keypoints that one homography explains."""
     correlation: float = 0.0
     """Of the colours, once the pictures are aligned. Flavours of one brand share keypoints, but not colours."""
-    box: Box | None = None
+    box: Box = Box(0, 0, 0, 0)
     """Where the reference lies in the photo."""
 
 
@@ -40,7 +40,7 @@ class Matcher:
         if (found := self._cache.get(key := ("SIFT match", self._photo.digest, reference.digest))) is None:
             self._cache.put(key, found := self._match(reference))
         inliers, correlation, box = found
-        return Match(inliers, correlation, box and Box(*box))
+        return Match(inliers, correlation, Box(*box or (0, 0, 0, 0)))
 
     def _match(self, reference: Photo) -> Match:
         if self._keypoints is None:

@@ -24,7 +24,7 @@ SMALL = 300
 MOST_FOUND = 20
 """The records that a search by words puts forward. Each new one costs a run of the text model."""
 
-_COMPARED = 24  # the right record was among these for every photo of the development sets
+_COMPARED = 40  # a cover that is photographed sideways can rank this low
 _BY_PHOTO_ALONE = 4  # so that a thing with a meaningless name is not crowded out by named ones
 _FOUND_BY_LABEL = 5
 _NOUNS_SEARCHED = 5  # the labels that fit the photo best are searched for in a large table
@@ -73,7 +73,7 @@ class Candidates:
         # Identical things are all kept or all left out, so that none seems to be the only one.
         kept = rough >= rough[order[:_COMPARED]].min(initial=np.inf) - 1e-4
         kept[order[SMALL:]] = False
-        kept[gallery.pictured[np.argsort(-similarities.whitened_siglip[gallery.pictured])[:_BY_PHOTO_ALONE]]] = True
+        kept[gallery.pictured[np.argsort(-similarities.siglip[gallery.pictured])[:_BY_PHOTO_ALONE]]] = True
         places = order[(kept | np.isin(numbers, extra))[order]]
         records = [self._record(number) for number in numbers[places].tolist()]
         return records, Comparison(photo, similarities, places, [*map(self.describe, records)], self._embedder)

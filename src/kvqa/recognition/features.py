@@ -5,28 +5,29 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.special import expit, softmax
 
-from kvqa.models.images import unit
+from kvqa.models.images import DINO_SIZE, unit
 from kvqa.perception.embeddings import Embedder
 from kvqa.perception.keypoints import Match, Matcher
 from kvqa.perception.photos import Photo
-from kvqa.perception.printed import read_lines
 from kvqa.perception.visible import vocabulary
 from kvqa.recognition.descriptions import Description
 from kvqa.recognition.gallery import Gallery, references
 from kvqa.recognition.labels import Label, label_words
-from kvqa.recognition.taxonomy import ANIMAL, taxonomy
+from kvqa.recognition.taxonomy import REALMS, taxonomy
 
 Features = dict[str, np.ndarray]
 
-_VAGUER = 0.01  # a kind, or the nouns that fit a reference photo, must beat the name's cosine by this to replace it
-_NOUNS_OF_A_PHOTO = 3
+_VAGUER = 0.01  # a kind, or the labels that fit a reference photo, must beat the name's cosine by this to replace it
+_LABELS_OF_A_PHOTO = 3  # they stand in for a name that says nothing
+_TEMPERATURE = 0.01  # about SigLIP's own, for turning cosines into a distribution over the labels
 _FAMILY = 100  # labels; about all breeds of dog, or all vehicles
-_MATCHED = 8  # candidates whose reference photos are matched by keypoints; each takes about 10 ms
-_MATCHED_PHOTOS = 4  # of each such candidate
-_READ = 4  # candidates whose reference photos are read; each takes 0.3 s, once
+_MATCHED = 8  # candidates whose reference photos are always matched by keypoints; each takes about 10 ms
+_MATCHED_PHOTOS = 4  # of each candidate
 _CHANCE_INLIERS = 7  # unrelated pictures reach this many
-# A photo of such a thing repeats its reference photo point for point, which one of a dog or a pear does not.
+_CLEAR_LEAD = 1.0  # hundredths of a cosine, by which a negative label must beat a name to be given as the reason
+# A photo of a flat thing repeats its reference photo point for point, which one of a dog or a pear does not.
 _FLAT = ("a book cover", "a painting", "a poster", "an album cover", "a postage stamp", "printed packaging")
 _SOLID = (
     "an animal",
@@ -39,6 +40,11 @@ _SOLID = (
     "clothing",
     "a sculpture",
 )
+_PACKAGED = 2.0  # the lead of those prompts over these, in hundredths of a cosine, that cartons have
+_PRINTED = 4.0  # and that covers have
+
+CONFIRMED = 15
+"""The inliers at which a match by keypoints is no chance."""
 
 
 @dataclass(frozen=True)
@@ -48,22 +54,18 @@ class Similarities:
     gallery: Gallery
     embedding: np.ndarray  # [SIGLIP_SIZE]
     name: np.ndarray
-    siglip: np.ndarray
-    dino: np.ndarray
-    whitened_siglip: np.ndarray
-    whitened_dino: np.ndarray
+    siglip: np.ndarray  # whitened
+    dino: np.ndarray  # whitened
 
     @classmethod
     def measure(cls, photo: Photo, gallery: Gallery, embedder: Embedder) -> "Similarities":
         siglip = embedder.siglip(photo)
-        dino = embedder.dino(photo) if len(gallery.pictured) else np.zeros(gallery.dino.shape[1], np.float32)
+        dino = embedder.dino(photo) if len(gallery.pictured) else np.zeros(DINO_SIZE, np.float32)
         centred = siglip - vocabulary().photo
         return cls(
             gallery,
             siglip,
             np.maximum(gallery.names @ siglip, (gallery.kinds @ siglip)[gallery.kind_of] - _VAGUER),
-            gallery.per_record(gallery.siglip @ siglip),
-            gallery.per_record(gallery.dino @ dino),
             gallery.per_record(gallery.whitened_siglip @ unit(centred @ gallery.siglip_whitening)),
             gallery.per_record(gallery.whitened_dino @ unit(dino @ gallery.dino_whitening)),
         )
@@ -71,7 +73,7 @@ class Similarities:
     @property
     def rough(self) -> np.ndarray:
         """[N] logits that choose the candidates. The factors are about the fitted weights, and need not be exact."""
-        return 80 * self.name + 12 * self.whitened_siglip + 6 * self.whitened_dino
+        return 80 * self.name + 12 * self.siglip + 6 * self.dino
 
 
 class Comparison:
@@ -91,56 +93,57 @@ class Comparison:
         self._pictured = np.isin(places, gallery.pictured)
         self._references = np.zeros((len(places), gallery.siglip.shape[1]), np.float32)
         self._references[self._pictured] = gallery.siglip[np.searchsorted(gallery.pictured, places[self._pictured])]
-        self._label_cosines = taxonomy().embeddings @ similarities.embedding
+        self._label_cosines = taxonomy().embeddings @ similarities.embedding  # [M]
+        self._reference_cosines = self._references[self._pictured] @ taxonomy().embeddings.T  # [pictured, M]
 
     def features(self, label: Label) -> Features:
+        """Each is [K]. Cosines with texts are in hundredths, and those with photos in tenths."""
         return self._appearance | self._geometry | self._words(label)
 
     @cached_property
     def matches(self) -> list[Match]:
-        """Each candidate's best match by keypoints."""
+        """Each candidate's best match by keypoints. Embeddings rank covers badly, so more of those are tried."""
         matcher, found = Matcher(self._photo, self._embedder.cache), [Match()] * len(self._places)
-        for place in np.flatnonzero(self._pictured)[:_MATCHED]:
-            photos = references(self.descriptions[place], self._embedder)[:_MATCHED_PHOTOS]
-            found[place] = max(map(matcher.match, photos), key=lambda match: match.inliers, default=Match())
+        for rank, place in enumerate(np.flatnonzero(self._pictured)):
+            if rank < _MATCHED or (self._flatness[place] > _PRINTED and max(found).inliers < CONFIRMED):
+                photos = references(self.descriptions[place], self._embedder)[:_MATCHED_PHOTOS]
+                found[place] = max(map(matcher.match, photos), default=Match())
         return found
 
     def how(self, place: int, label: Label) -> tuple[str, str]:
         """What best shows that it is that candidate, as what the photo does and to what."""
         description, inliers = self.descriptions[place], self.matches[place].inliers
-        if inliers > 2 * _CHANCE_INLIERS:
-            return f"matches at {inliers} points", f"the reference photo of {description.names[0]}"
+        name = description.names[0]
+        if inliers >= CONFIRMED:
+            return f"matches at {inliers} points", f"the reference photo of {name}"
         if read := [word for word in label_words(description.names) if label.similarity(word)]:
-            return f"shows the words “{' '.join(read)}” and looks like", description.names[0]
+            return f"shows “{' '.join(read)}” and looks like", name
         if self._pictured[place]:
-            return "looks like", f"the reference photo of {description.names[0]}"
-        return "looks like", f"{description.names[0]} ({description.kind})" if description.kind else description.names[
-            0
-        ]
+            return "looks like", f"the reference photo of {name}"
+        return "looks like", f"{name} ({description.kind})" if description.kind else name
 
-    def why_not(self, place: int) -> str:
-        """Why the thing may be unlisted, if that is the likeliest candidate."""
-        if self._appearance["any"][place] > 1:
-            return f"it looks more like “{self.best_negative}” than like anything listed"
+    def why_not(self, place: int | None) -> str:
+        """Why the thing may be unlisted, given the likeliest candidate, if there is one."""
+        if place is not None and self._flatness[place] > _PRINTED and self.matches[place].inliers < CONFIRMED:
+            return "it matches no reference photo"
+        if place is None or 100 * self._negatives.max() - self._appearance["name"][place] > _CLEAR_LEAD:
+            return f"it looks more like “{taxonomy().labels[self._negatives.argmax()]}” than like anything listed"
         return "it does not look enough like anything listed"
 
-    @property
-    def best_negative(self) -> str:
-        """The unlisted kind of thing that describes the photo best."""
-        return taxonomy().labels[self._negatives.argmax()]
-
     @cached_property
-    def _photo_nouns(self) -> dict[int, np.ndarray]:
+    def _photo_labels(self) -> dict[int, np.ndarray]:
         """For the candidates whose words do not say what they are, the labels that fit their reference photos."""
-        unnamed = [at for at in np.flatnonzero(self._pictured).tolist() if not self.descriptions[at].nouns]
-        cosines = self._references[unnamed] @ taxonomy().embeddings.T
-        return dict(zip(unnamed, np.argpartition(cosines, -_NOUNS_OF_A_PHOTO)[:, -_NOUNS_OF_A_PHOTO:], strict=True))
+        return {
+            place: np.argpartition(cosines, -_LABELS_OF_A_PHOTO)[-_LABELS_OF_A_PHOTO:][::-1]
+            for place, cosines in zip(np.flatnonzero(self._pictured).tolist(), self._reference_cosines, strict=True)
+            if not self.descriptions[place].nouns
+        }
 
     @cached_property
     def _nouns(self) -> list[Sequence[str]]:
         nouns: list[Sequence[str]] = [each.nouns for each in self.descriptions]
-        for at, labels in self._photo_nouns.items():
-            nouns[at] = [noun for label in labels for noun in taxonomy().nouns(taxonomy().labels[label])]
+        for place, labels in self._photo_labels.items():
+            nouns[place] = [noun for label in labels for noun in taxonomy().nouns(taxonomy().labels[label])]
         return nouns
 
     @cached_property
@@ -153,68 +156,65 @@ class Comparison:
 
     @cached_property
     def _appearance(self) -> Features:
-        similar, places, known = self._similarities, self._places, taxonomy()
-        name = similar.name[places]
-        for at, labels in self._photo_nouns.items():
-            name[at] = max(name[at], self._label_cosines[labels].mean() - _VAGUER)
+        similar, places, known, pictured = self._similarities, self._places, taxonomy(), self._pictured
+        gallery, name = similar.gallery, similar.name[places]
+        for place, labels in self._photo_labels.items():
+            name[place] = max(name[place], self._label_cosines[labels].mean() - _VAGUER)
         heads = [nouns[0] if nouns else "" for nouns in self._nouns]
         best = self._negatives.max()
-        realms = [self._negatives[known.label_realms == realm].max() for realm in range(3)]
-        family = {
-            head: self._negatives[known.family_labels(head, _FAMILY)].max() if head else best for head in set(heads)
-        }
-        gallery = similar.gallery
-        vectors = np.where(
-            (name <= gallery.names[places] @ similar.embedding + 1e-6)[:, None],
-            gallery.names[places],
-            gallery.kinds[gallery.kind_of[places]],
+        of_realm = [self._negatives[known.label_realms == realm].max() for realm in REALMS]
+        realm = np.array([of_realm[known.realm(head)] if head else best for head in heads])
+        family = np.array(
+            [self._negatives[known.family_labels(head, _FAMILY)].max() if head else best for head in heads]
         )
-        self.vectors = vectors
+        overlap = np.zeros(len(places))
+        shares = (softmax(each / _TEMPERATURE, -1) ** 0.5 for each in (self._reference_cosines, self._label_cosines))
+        overlap[pictured] = np.log(np.dot(*shares))
+        is_named = np.array([bool(each.nouns) and not each.kind for each in self.descriptions])
         return {
+            "constant": np.ones(len(places)),
+            "pictured": pictured * 1.0,
+            "self_describing": is_named * 1.0,
             "name": 100 * name,
-            "usual": 100 * vectors @ vocabulary().photo,
+            "name_with_photo": 100 * name * pictured,
+            # An everyday name fits most photos a little, and has fewer unlisted lookalikes than a rare one.
+            "commonness": 100 * (gallery.names[places] @ vocabulary().photo) * ~pictured,
+            # A name that suits its own reference photos unusually well also suits their lookalikes.
             "aptness": 100 * (gallery.names[places] * self._references).sum(1),
-            "pictured": self._pictured * 1.0,
             "siglip": 10 * similar.siglip[places],
             "dino": 10 * similar.dino[places],
-            "whitened_siglip": 10 * similar.whitened_siglip[places],
-            "whitened_dino": 10 * similar.whitened_dino[places],
-            "any": 100 * (best - name),
-            "top": 100 * (self._label_cosines.max() - name),
-            "realm": 100 * (np.array([realms[known.realm(head)] if head else best for head in heads]) - name),
-            "family": 100 * (np.array([family[head] for head in heads]) - name),
-            "animal": np.array([bool(head) and known.realm(head) == ANIMAL for head in heads]) * 1.0,
-            "artefact": np.array([bool(head) and known.realm(head) == 2 for head in heads]) * 1.0,
-            "named": np.array([bool(each.nouns) and not each.kind for each in self.descriptions]) * 1.0,
+            "dino_without_name": 10 * similar.dino[places] * ~is_named,
+            # Bhattacharyya's, of the two photos' distributions over the labels. It ignores pose and background.
+            "label_overlap": overlap,
+            "realm_lead": 100 * np.maximum(realm - name, 0),
+            "family_lead": 100 * (family - name),
         }
+
+    @cached_property
+    def _flatness(self) -> np.ndarray:
+        if not self._pictured.any():
+            return np.zeros(len(self._places))
+        flat, solid = (np.array([*map(self._embedder.text, texts)]) @ self._references.T for texts in (_FLAT, _SOLID))
+        return 100 * (flat.max(0) - solid.max(0))
 
     @cached_property
     def _geometry(self) -> Features:
         inliers = np.log(np.maximum([match.inliers for match in self.matches], _CHANCE_INLIERS) / _CHANCE_INLIERS)
-        flat = np.zeros(len(inliers))
-        if self._pictured.any():
-            flats, solids = (
-                self._references @ np.array([*map(self._embedder.text, texts)]).T for texts in (_FLAT, _SOLID)
-            )
-            flat = 100 * (flats.max(1) - solids.max(1))
+        correlation = np.maximum([match.correlation for match in self.matches], 0)
+        printed = expit(2 * (self._flatness - _PRINTED)) * self._pictured
         return {
             "inliers": inliers,
-            "correlation": np.array([match.correlation for match in self.matches]),
-            "flat": flat,
+            "correlation": correlation,
+            "same_picture": inliers * correlation**2,
+            "packaged": expit(self._flatness - _PACKAGED) * self._pictured,
+            "printed": printed,
+            "printed_inliers": printed * inliers,
         }
 
     def _words(self, label: Label) -> Features:
-        on_references = np.zeros(len(self._places))
-        for place in np.flatnonzero(self._pictured)[: _READ if label.words else 0]:
-            photos = references(self.descriptions[place], self._embedder)[:1]
-            on_references[place] = label.letters(
-                Label(line for photo in photos for line in read_lines(photo, cache=self._embedder.cache)).words
-            )
+        shares = [max(label.share(label_words([name])) for name in each.names) for each in self.descriptions]
         return {
-            "letters": np.log1p([label.letters(label_words(each.words)) for each in self.descriptions]),
-            "name_read": np.array(
-                [max(label.share(label_words([name])) for name in each.names) for each in self.descriptions]
-            ),
-            "reference_letters": np.log1p(on_references),
-            "text": np.full(len(self._places), np.log1p(sum(map(len, label.words)))),
+            "letters_read": np.log1p([label.letters(label_words(each.words)) for each in self.descriptions]),
+            # Cubed, because lookalikes share part of a name.
+            "name_read": np.array(shares) ** 3,
         }

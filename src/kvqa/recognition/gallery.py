@@ -36,7 +36,6 @@ class Gallery:
     kind_of: np.ndarray  # [N] index into `kinds`
     pictured: np.ndarray  # [P] which records have photos
     siglip: np.ndarray  # [P, SIGLIP_SIZE] the mean of its photos
-    dino: np.ndarray  # [P, DINO_SIZE]
     whitened_siglip: np.ndarray  # [P, SIGLIP_SIZE] less the mean of all photos, times `siglip_whitening`
     siglip_whitening: np.ndarray  # [SIGLIP_SIZE, SIGLIP_SIZE]
     whitened_dino: np.ndarray  # [P, DINO_SIZE]
@@ -62,7 +61,6 @@ class Gallery:
             kind_of[1:],
             np.array(pictured, np.int64),
             siglips,
-            dinos,
             *_whitened(unit(siglips - vocabulary().photo)),
             *_whitened(dinos),
         )

@@ -17,6 +17,7 @@ from kvqa.perception.printed import LEAST_SIDE, Line, read_lines
 from kvqa.recognition import regions
 from kvqa.recognition.calibration import Weights, shipped_weights
 from kvqa.recognition.candidates import MOST_FOUND, SMALL, Candidates
+from kvqa.recognition.features import CONFIRMED
 from kvqa.recognition.identifiers import Code, has_codes, is_decisive, printed_codes, scanned_codes, weigh_codes
 from kvqa.recognition.labels import Label
 from kvqa.recognition.pointers import NAMED, RELATED, Pointer, Position
@@ -26,7 +27,6 @@ _SETTLED = 0.95  # at this probability from the picture, the words on a label ca
 _LIKELY = 0.5  # below this probability, nothing has been recognised, and a closer look is worth its time
 _CLOSER_SIDES = (4096, 960)  # that look searches a 12-megapixel photo at full resolution, and enlarges a small one
 _VOUCHED = 3.0  # log odds for a thing that the question calls by its name, and against one that it calls otherwise
-_LOCATED = 15  # inliers at which a match by keypoints surely marks where a thing is
 _NO_POINTER = Pointer(None, (), "")
 
 
@@ -107,7 +107,7 @@ class Recogniser:
     def _weigh(self, photo: Photo, pointer: Pointer, wanted: Sequence[Record], label: Label) -> Subject:
         records, comparison = self._candidates.compare(photo, wanted)
         if not records:
-            return Subject(reason=f"it looks like {comparison.best_negative}, which is not listed")
+            return Subject(reason=comparison.why_not(None))
         preferred = np.array([pointer.log_odds(each) for each in comparison.descriptions])
         # A small thing, like a spoon beside a cup, hardly shows in the embedding. But "this dog" may be any dog.
         vouched = [
@@ -161,8 +161,8 @@ class Recogniser:
             owners[frozenset(code.columns) or code.text].append(code.box)
         if len(boxes := regions.apart([found[0] for found in owners.values()])) > 1:
             return boxes
-        matches = sorted(self._candidates.compare(photo)[1].matches, key=lambda match: -match.inliers)
-        return regions.apart([match.box for match in matches if match.box and match.inliers >= _LOCATED])
+        matches = sorted(self._candidates.compare(photo)[1].matches, reverse=True)
+        return regions.apart([match.box for match in matches if match.inliers >= CONFIRMED])
 
     def _region_at(self, photo: Photo, position: Position) -> Box | None:
         axis, place = position

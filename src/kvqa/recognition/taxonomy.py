@@ -14,7 +14,7 @@ from kvqa.models.images import unit
 from kvqa.perception.visible import vocabulary
 from kvqa.text.words import answer_key
 
-ANIMAL, FOOD_OR_PLANT, ARTEFACT = range(3)
+REALMS = ANIMAL, FOOD_OR_PLANT, ARTEFACT = range(3)
 _REALM_OF_ROOT = np.array([ANIMAL] * 4 + [FOOD_OR_PLANT] * 4 + [ARTEFACT])  # in the order of the script's ROOTS
 _LONGEST_NOUN = 4  # words
 _FEW_KINDS = 3
