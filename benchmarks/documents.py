@@ -27,6 +27,8 @@ from scratch import empty_caches
 from kvqa.decision.records import LEAST_CONFIDENCE
 from kvqa.knowledge.base import Knowledge
 from kvqa.knowledge.documents.sentences import sentences
+from kvqa.models.encoders import text_encoder
+from kvqa.models.spans import span_reader
 from kvqa.querying.passages import PassageReader
 
 ADD = [sys.executable, "-c", "from kvqa.cli.knowledge import knowledge; knowledge()", "add"]
@@ -118,6 +120,8 @@ def scale(pages, pages_a_file, suffix):
             subprocess.run([*ADD, str(folder)], check=True, stdout=subprocess.DEVNULL)
             rates = size / (time.perf_counter() - began), size / (_children_seconds() - used)
             print(f"{size} pages: imported {rates[0]:.0f} a second, {rates[1]:.0f} a second of CPU time")
+            text_encoder.cache_clear()
+            span_reader.cache_clear()
             seconds = [time.process_time()]
             knowledge = Knowledge.open([folder.name])
             reader = PassageReader(knowledge.documents, knowledge.catalogue)

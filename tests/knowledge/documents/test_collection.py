@@ -28,11 +28,12 @@ def test_folder_mixes_tables_and_documents_and_skips_what_is_damaged(write, tmp_
 
 def test_titles_are_the_things_when_there_is_no_table(write, tmp_path):
     write("a.md", f"# Care sheet: African Elephant\n\n{PROSE}")
-    write("b.md", f"# Feeding\n\n{PROSE}".replace("Feeding", "African Elephant notes"))
+    write("b.md", f"# African Elephant notes\n\n{PROSE}")
+    write("notes.md", f"# Kettle\n\n{PROSE}\n# Closing down\n\n{PROSE}")
     write("coffee_machine-manual.md", PROSE)
     write("d.md", f"# Refund policy\n\n{PROSE}")
     knowledge = Knowledge.open([tmp_path])
-    assert names(knowledge) == ["African Elephant", "coffee machine"]
+    assert names(knowledge) == ["African Elephant", "coffee machine", "Kettle"]
     export(knowledge, file := io.BytesIO(), "jsonl")
     assert not file.getvalue()
 

@@ -12,10 +12,11 @@ from kvqa.knowledge.records import Table
 from kvqa.knowledge.records.headers import Words
 from kvqa.knowledge.records.inference.building import build_table
 from kvqa.knowledge.records.inference.cells import gathered
+from kvqa.knowledge.records.mentions import head_noun
 from kvqa.tabular.table import TEXT
 from kvqa.tabular.table import Column as TextColumn
 from kvqa.text.names import phrase_key
-from kvqa.text.words import STOP_WORDS
+from kvqa.text.words import STOP_WORDS, classes, lemma
 
 MANUAL = Words("manual|instruction|(?:user|owner|care|start) guide|datasheet|(?:data|care|fact|spec) sheet")
 """Marks the title of a document about one thing."""
@@ -29,8 +30,6 @@ _GENRE = re.compile(
 )
 """Words that tell the kind of a document, and not its subject."""
 _BREAK = re.compile(r"[:|()\[\],;/?!–—]| - |^\d+(?:\.\d+)*\.? ")
-TITLES = "documents"
-"""The source of the table of titles."""
 
 
 def subjects(heading: str) -> list[str]:
@@ -43,13 +42,27 @@ def subjects(heading: str) -> list[str]:
     return phrases
 
 
+def is_object(phrase: str) -> bool:
+    """Whether its noun is most often something that can be seen. "Parking" and "Closing down" are activities."""
+    noun = head_noun(phrase)
+    is_activity = noun.endswith("ing") or (phrase.split()[0].endswith("ing") and "r" in classes(noun))
+    return (classes(noun) or classes(lemma(noun))).lstrip("var")[:1] == "T" and not is_activity
+
+
 def title_tables(documents: Sequence[Document]) -> list[Table]:
     """One table or none, with a thing for each title's subject. The title and the file's name are its aliases."""
     things: dict[str, tuple[str, list[str]]] = {}
     for document in documents:
         title, file = document.title, file_words(document.source)
-        if not POLICY.within(title) and (name := _name(title) or _name(file)):
+        if POLICY.within(title):
+            continue
+        if name := _name(title) or _name(file):
             things.setdefault(phrase_key(name), (name, []))[1].extend([title, *subjects(file)[:1]])
+            continue
+        # A file such as notes.md has no subject of its own, and its main headings serve as titles.
+        main = (heading for heading, parent in zip(document.headings, document.parents, strict=True) if parent == 0)
+        for name in filter(is_object, filter(None, map(_name, main))):
+            things.setdefault(phrase_key(name), (name, []))
     if not things:
         return []
     uses = Counter([*things, *(key for _, others in things.values() for key in set(map(phrase_key, others)))])
@@ -59,7 +72,9 @@ def title_tables(documents: Sequence[Document]) -> list[Table]:
     columns = [TextColumn.of("Title", pa.array(names, TEXT))]
     if len(rows):
         columns.append(TextColumn.of("Alias", pa.array([f"{aliases[row]}|" for row in rows], TEXT), rows))
-    return [build_table(TITLES, np.zeros(len(names)), [gathered(each, len(names)) for each in columns], name_column=0)]
+    return [
+        build_table("documents", np.zeros(len(names)), [gathered(each, len(names)) for each in columns], name_column=0)
+    ]
 
 
 def _name(title: str) -> str:

@@ -8,11 +8,11 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from kvqa.knowledge.documents.titles import MANUAL, POLICY, subjects
+from kvqa.knowledge.documents.titles import MANUAL, POLICY, is_object, subjects
 from kvqa.knowledge.records import Catalogue, ColumnType, Mention, Record
 from kvqa.knowledge.records.mentions import head_noun
 from kvqa.text.names import find_words, name_words, phrase_key, word_key
-from kvqa.text.words import ARTICLES, STOP_WORDS, classes, lemma
+from kvqa.text.words import ARTICLES, STOP_WORDS, lemma
 
 ABOUT = "about:"
 _NAMES_TRIED = 20
@@ -66,12 +66,7 @@ class Topics:
                 topic, noun = ABOUT + " ".join(map(noun_key, words)), head_noun(phrase)
                 if self.is_kind(noun):
                     kinds.add(topic)
-                elif MANUAL.within(text) or (
-                    _is_object(noun)
-                    and not words[0].endswith("ing")
-                    and not noun.endswith("ing")
-                    and not POLICY.within(text)
-                ):
+                elif MANUAL.within(text) or (is_object(phrase) and not POLICY.within(text)):
                     others.add(topic)
         return kinds, others
 
@@ -121,6 +116,13 @@ def words_for(record: Record) -> set[str]:
     return {noun_key(word) for label in labels for word in name_words(label)}
 
 
-def _is_object(noun: str) -> bool:
-    """Whether the word's commonest sense as a noun is something that can be seen."""
-    return (classes(noun) or classes(lemma(noun))).lstrip("var")[:1] == "T"
+def narrowed(topics: frozenset[str], around: frozenset[str]) -> frozenset[str]:
+    """Under the heading "Fire truck", "the truck" is that truck and no other. So is "the mug" under "Mug M-2"."""
+
+    def meant(topic: str) -> set[str]:
+        words = set(topic.partition(":")[2].split())
+        is_loose = topic.startswith(ABOUT)
+        closer = {other for other in around if is_loose or other.startswith(f"row:{topic.partition(':')[2]} #")}
+        return {other for other in closer if words < set(other.partition(":")[2].split())} or {topic}
+
+    return frozenset(other for topic in topics for other in meant(topic))
