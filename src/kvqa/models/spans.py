@@ -47,10 +47,10 @@ class SpanReader:
         folder = fetch(SPAN_READER)
         tokenizer = Tokenizer(BPE.from_file(str(folder / "vocab.json"), str(folder / "merges.txt")))
         tokenizer.pre_tokenizer = ByteLevel(add_prefix_space=False)
-        marks = [(mark, tokenizer.token_to_id(mark)) for mark in ("</s>", "<s>")]
-        tokenizer.post_processor = RobertaProcessing(*marks, add_prefix_space=False)
+        ids = tokenizer.get_vocab()
+        tokenizer.post_processor = RobertaProcessing(("</s>", ids["</s>"]), ("<s>", ids["<s>"]), add_prefix_space=False)
         tokenizer.enable_truncation(_MOST_TOKENS)
-        tokenizer.enable_padding(pad_id=tokenizer.token_to_id("<pad>"), pad_to_multiple_of=_STEP)
+        tokenizer.enable_padding(pad_id=ids["<pad>"], pad_to_multiple_of=_STEP)
         return tokenizer
 
     @cached_property

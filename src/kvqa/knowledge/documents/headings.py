@@ -58,13 +58,13 @@ class Headings:
     ) -> list[frozenset[str]]:
         """What no table lists counts in a title, or beside headings that name things. Elsewhere it is a part."""
         read = list(map(in_heading, document.headings))
-        (listed, unlisted), (in_name, unlisted_in_name) = read[0], in_heading(file_words(document.source))
-        listed = narrowed(frozenset(listed), frozenset(in_name)) if listed else in_name
+        (in_title, unlisted), (in_name, unlisted_in_name) = read[0], in_heading(file_words(document.source))
+        listed = narrowed(frozenset(in_title), frozenset(in_name)) or frozenset(in_name)
         if not listed and folder and (records := self._catalogue.called(folder.name)):
-            listed = self._topics.of_record(records[0])
+            listed = frozenset(self._topics.of_record(records[0]))
         unlisted = unlisted if subjects(document.title) else unlisted_in_name
         lists_things = {parent for parent, (named, _) in zip(document.parents, read, strict=True) if named}
-        topics = [frozenset(listed or (set() if 0 in lists_things else unlisted))]
+        topics = [listed or frozenset(() if 0 in lists_things else unlisted)]
         for parent, (named, others) in zip(document.parents[1:], read[1:], strict=True):
             above = topics[parent]
             topics.append(

@@ -51,7 +51,9 @@ class _Printed(NamedTuple):
 
 
 def read_pdf(path: Path, read_scans: bool) -> Reading:
-    pages, scans, lost = [], [], []
+    pages: list[list[_Printed]] = []
+    scans: list[int] = []
+    lost: list[int] = []
     try:
         with _PDFIUM, closing(pdfium.PdfDocument(path)) as document:
             PAGES.check(len(document), path)

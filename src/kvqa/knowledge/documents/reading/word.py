@@ -54,7 +54,10 @@ def read_word(path: Path) -> Reading:
     try:
         with ZipFile(path) as archive:
             parts = archive.infolist()
-        limits.unpacked(path.stat().st_size, FILE_BYTES).check(sum(part.file_size for part in parts), path)
+        most = limits.unpacked(path.stat().st_size, FILE_BYTES).most
+        limits.Limit(most, "unpacks to more than the limit of {mb} MB for its size").check(
+            sum(part.file_size for part in parts), path
+        )
         MARKUP_BYTES.check(sum(part.file_size for part in parts if part.filename.endswith(".xml")), path)
         document = docx.Document(str(path))
         levels = {style.get(qn("w:styleId")): _level(style) for style in document.styles.element.iter(qn("w:style"))}
