@@ -1,4 +1,4 @@
-"""From a span of the user's notes or documents to an answer, where the tables gave none."""
+"""From a span of the user's notes or documents to an answer, where it is surer than the tables."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,11 +8,25 @@ from kvqa.decision.records import LEAST_CONFIDENCE, matching_choice
 from kvqa.querying.inquiry import Finding
 from kvqa.querying.passages import Quote
 from kvqa.querying.query import Thing
+from kvqa.querying.vocabulary import Operation
 
 # A less probable sentence would only distract from the refusal.
 _WORTH_SHOWING = 0.15
-# A cell that is more likely right than not is not overruled by prose.
-_RIVAL_CELL = 0.5
+# Notes and documents are read when a lookup, or a finding that no column answers, is at least this probable.
+_LOOKUP = 0.3
+# A cell that is this sure is not checked against them.
+_SURE_CELL = 0.93
+# A span overrules a cell that is more likely right than not only when it is this sure, and surer than the cell.
+_OVERRULING = 0.85
+
+
+def may_be_in_prose(decision: Decision, findings: Sequence[Finding]) -> bool:
+    """Whether prose may answer better. A column that the question does not name may only be the nearest one."""
+    lookups = (
+        one for one in findings if not one.query or one.query.operation == Operation.CELL or one.query.target.is_remark
+    )
+    is_named = decision.answer is not None and findings[0].header_share == 1
+    return decision.confidence < _SURE_CELL and not is_named and sum(one.probability for one in lookups) > _LOOKUP
 
 
 def passage_subject(findings: Sequence[Finding]) -> Thing | None:
@@ -22,21 +36,21 @@ def passage_subject(findings: Sequence[Finding]) -> Thing | None:
 
 
 def passage_answer(
-    refusal: Decision, quote: Quote | None, thing: Thing | None, is_test: bool, choices: Sequence[str]
+    tabled: Decision, quote: Quote | None, thing: Thing | None, is_test: bool, choices: Sequence[str]
 ) -> Decision:
-    """The span if it is sure enough, and otherwise the tables' refusal. Prose never gives a bare yes or no."""
-    if not quote or quote.probability < _WORTH_SHOWING or refusal.confidence > _RIVAL_CELL:
-        return refusal
+    """The span if it is sure enough, and otherwise what the tables gave. Prose never gives a bare yes or no."""
+    if not quote or quote.probability < _WORTH_SHOWING:
+        return tabled
     own = thing if thing and quote.evidence.head == thing.record.name else None
     sure = quote.probability * (own.probability if own else 1)
     text = None if is_test else matching_choice(quote.text, choices) if choices else quote.text
     evidence = quote.evidence, *([own.known_by] if own and own.known_by else [])
     step = Step(QUERY, "a passage" + (f" about {own.record.name}" if own else ""), "", "", (), ())
-    if text and sure >= LEAST_CONFIDENCE:
+    if text and sure >= (max(_OVERRULING, tabled.confidence) if tabled.confidence > 0.5 else LEAST_CONFIDENCE):
         candidates = best_candidates([(text, sure)])
-        found = replace(refusal, answer=text, confidence=candidates[0].confidence, candidates=candidates, reason=None)
+        found = replace(tabled, answer=text, confidence=candidates[0].confidence, candidates=candidates, reason=None)
         return replace(found, evidence=evidence, steps=(step,), considered=(text,))
-    if refusal.evidence:
-        return refusal
-    reason = "The sentence shown may bear on this, but does not settle it." if thing else refusal.reason
-    return replace(refusal, evidence=evidence, reason=reason)
+    if tabled.answer or tabled.evidence:
+        return tabled
+    reason = "The sentence shown may bear on this, but does not settle it." if thing else tabled.reason
+    return replace(tabled, evidence=evidence, reason=reason)

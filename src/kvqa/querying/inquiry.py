@@ -22,8 +22,6 @@ from kvqa.recognition.subject import Subject
 _NEGLIGIBLE = 0.05
 # Of many namesakes, this many are tried. The rest count as things with other answers.
 _MOST_THINGS = 30
-# Notes and documents are read when it is at least this probable that no other column answers.
-_IN_PROSE = 0.2
 
 
 class Finding(NamedTuple):
@@ -111,10 +109,6 @@ class Inquiry:
         """The probability that no column holds the answer."""
         return sum(one.probability for one in self._likely if not one.query)
 
-    @property
-    def may_be_in_prose(self) -> bool:
-        return sum(one.probability for one in self._likely if not one.query or one.query.target.is_remark) > _IN_PROSE
-
     def is_of(self, *sources: Source) -> bool:
         """Whether the answer is more likely than not to be found in these places, and in no column."""
         return self.no_column * sum(self.reading.source[source] for source in sources) > 0.5
@@ -162,6 +156,9 @@ class Inquiry:
             if table is self._main:
                 yield Finding(probability, query, None, run(query, None))
             return
+        if named and table is not self._main:
+            # Where the main table takes the name for a value, as in "do we get it from Acme?", it is not the subject.
+            probability *= sum(one.probability for one in self._likely if one.subject)
         if named:
             # "The laptop" is no name in the tables, but may be what they say that the pictured thing is.
             described = tuple(
@@ -179,7 +176,9 @@ class Inquiry:
 
 def _applies(candidate: Candidate, table: Table) -> bool:
     named = candidate.subject.things if candidate.subject else ()
-    return bool(candidate.query) and (not named or any(thing.record.table is table for thing in named))
+    return bool(candidate.query and candidate.query.is_whole) and (
+        not named or any(thing.record.table is table for thing in named)
+    )
 
 
 def _lacks_other(query: Query | None) -> bool:

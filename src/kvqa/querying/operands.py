@@ -57,8 +57,11 @@ class Operands:
         found = [one[:2] for one in (find_dates if path.content == Content.DATE else find_quantities)(question)]
         found = [(a, b) for a, b in found if not any(each.span.start <= a < each.span.end for each in self.named)]
         tagged = [span for span in found if self.reading.tagged(*span)[Tag.VALUE] > MISFIT]
-        if len(tagged or found) == 1 and (tagged or not self.compares(path)):
-            value = question[slice(*(tagged or found)[0])]
+        values = [question[start:end] for start, end in tagged or found]
+        # "Is ten dollars enough for one?" has two numbers, and one amount.
+        values = [value for value in values if value.lower() != "one"] or values
+        if len(values) == 1 and (tagged or not self.compares(path)):
+            (value,) = values
             return (Condition(path, comparator, value), 1.0) if _fits(path, value) else (None, MISFIT)
         is_any_left = comparator in (Comparator.GT, Comparator.LE) and _holds_counts(path) and not found
         if not self.values and comparator in ORDERINGS and (is_any_left or (is_test and self.compares(path))):

@@ -77,6 +77,10 @@ class Query:
     other: tuple[Thing, ...] = ()
     """What the thing is compared with."""
 
+    @property
+    def is_whole(self) -> bool:
+        return self.operation != Operation.TEST or self.condition is not None
+
     def words(self, thing: Thing | None) -> str:
         whose = "all things" if self.of_all else thing.record.name if thing else "the thing"
         other = self.other[0].record.name if self.other else ""
