@@ -88,15 +88,20 @@ def overhead(photos: list[Path], options: argparse.Namespace, new_home) -> tuple
 
 
 def soak(photos: list[Path], options: argparse.Namespace, new_home) -> tuple[dict, bool]:
-    """Each client has its own photo, and its answers must be those that the idle server gave."""
+    """Each client has its own photo, and its answers must be those that the idle server gave.
+
+    Meanwhile one more client keeps changing a store, and must always be answered from its latest version.
+    """
     new_home()
     with server(options.reasoner) as (url, process), client_of(url) as monitor:
         own = [(photos[n % len(photos)], QUESTIONS[n // len(photos) % len(QUESTIONS)]) for n in range(options.clients)]
         expected = [gist(post(monitor, *request).raise_for_status().json()) for request in own]
+        change_store(monitor, photos[0], 0)  # loads the models that a table needs
         gc.freeze()  # or this process's own pauses would count against the server
         end = time.monotonic() + options.seconds
         health, memory = [], []
-        with ThreadPoolExecutor(options.clients) as pool:
+        with ThreadPoolExecutor(options.clients + 1) as pool:
+            changing = pool.submit(keep_changing, url, photos[0], end)
             clients = [pool.submit(keep_asking, url, *pair, end) for pair in zip(own, expected, strict=True)]
             while time.monotonic() < end:
                 health.append(1000 * monitor.get("healthz").raise_for_status().elapsed.total_seconds())
@@ -109,6 +114,7 @@ def soak(photos: list[Path], options: argparse.Namespace, new_home) -> tuple[dic
         "clients": options.clients,
         "seconds": options.seconds,
         "replies": dict(replies),
+        "store_changes": dict(changes := changing.result()),
         "health_ms": {
             "probes": len(health),
             "median": round(statistics.median(health), 1),
@@ -116,7 +122,7 @@ def soak(photos: list[Path], options: argparse.Namespace, new_home) -> tuple[dic
         },
         "memory_mb": {"first quarter": round(early), "last quarter": round(late)},
     }
-    clean = replies["right"] > 0 and set(replies) <= {"right", "refused"}
+    clean = replies["right"] > 0 and set(replies) <= {"right", "refused"} and set(changes) == {"right"}
     return figures, clean and max(health) <= SLOWEST_HEALTH_MS and late <= early * (1 + MOST_GROWTH)
 
 
@@ -137,6 +143,29 @@ def keep_asking(url: str, request: tuple[Path, str], expected: tuple, end: float
                 replies["refused" if clean else f"HTTP {reply.status_code}"] += 1
             time.sleep(random.uniform(0.2, 1))
     return replies
+
+
+def keep_changing(url: str, photo: Path, end: float) -> Counter:
+    changes = Counter()
+    with client_of(url) as client:
+        while time.monotonic() < end:
+            changes["right" if change_store(client, photo, changes.total() + 1) else "wrong"] += 1
+    return changes
+
+
+def change_store(client: httpx.Client, photo: Path, version: int) -> bool:
+    """Save a new version of a table, teach a photo, ask, and forget the photo. Says whether the answer was right."""
+    table = f"name,price\nFern Lamp,{100 + version} EUR\nOak Stool,45 EUR\n"
+    upload = client.post("v1/uploads", files={"table": ("stock.csv", table)}).raise_for_status().json()["id"]
+    client.post("v1/stores/files", data={"store": "shop", "upload": upload}).raise_for_status()
+    client.delete("v1/uploads", params={"upload": upload}).raise_for_status()
+    thing, image = {"store": "shop", "thing": "Fern Lamp"}, {"image": (photo.name, photo.read_bytes())}
+    taught = client.post("v1/stores/photos", data=thing, files=image).raise_for_status().json()["id"]
+    question = {"question": "What is the price of the Fern Lamp?", "knowledge": "shop"}
+    while (reply := client.post("v1/ask", data=question, files=image)).status_code == 429:
+        time.sleep(0.05)
+    client.delete("v1/stores/photos", params=thing | {"photo": taught}).raise_for_status()
+    return reply.raise_for_status().json()["answer"] == f"{100 + version} EUR"
 
 
 def gist(answer: dict) -> tuple:

@@ -103,13 +103,13 @@ _SAMPLES = {"drawn": MAIL, "declined": DECLINED, "stepwise": STEPWISE, "marked u
 
 
 class StandIn:
-    """`Answerer`'s interface. It reads photos and tables for real, and its answer says what it was given.
+    """`Answerer`'s interface. It reads photos for real, and its answer says what it was given.
 
     The questions `crash`, `down…`, `die` and `die once` bring about those faults.
     """
 
-    def __init__(self, knowledge=("starter",), reasoner="mail", facts=()):
-        self.knowledge, self.reasoner, self.facts = list(knowledge), reasoner, facts
+    def __init__(self, knowledge=("starter",), reasoner="mail"):
+        self.knowledge, self.reasoner = list(knowledge), reasoner
         self.fingerprint = reasoner
         self.asked = []
 
@@ -118,19 +118,6 @@ class StandIn:
 
     def warm_up(self):
         pass
-
-    def using(self, knowledge, reasoner):
-        from kvqa.knowledge.base import Upload
-        from kvqa.tabular.files import read_records
-
-        uploads = [source.path for source in knowledge if isinstance(source, Upload)]
-        assert not any(isinstance(source, Path) for source in knowledge)
-        facts = [
-            Fact(*record.values(), "concept", f"{path.name}:{row}")
-            for path in uploads
-            for row, record in read_records(path)
-        ]
-        return StandIn([source for source in knowledge if isinstance(source, str)], reasoner, tuple(facts))
 
     def ask(self, photo, question, choices=(), about=None):
         self.asked.append(question)
@@ -146,7 +133,7 @@ class StandIn:
             question += f" {os.environ.get('CUDA_VISIBLE_DEVICES')}"
         text = " ".join([f"{width}x{height}", question, self.reasoner, *self.knowledge, *choices])
         text += f" about {about}" if about else ""
-        return _SAMPLES.get(question) or Answer(question, text, 0.5, "model", (), self.facts, SceneGraph())
+        return _SAMPLES.get(question) or Answer(question, text, 0.5, "model", (), (), SceneGraph())
 
     def ask_many(self, requests):
         for request in requests:

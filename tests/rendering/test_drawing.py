@@ -52,6 +52,13 @@ def test_a_declined_answer_gives_its_reason_and_no_percentage():
     assert DECLINED.reason in verdict and "%" not in verdict
 
 
+def test_an_unsure_answer_is_a_guess_and_a_partial_one_says_what_is_left():
+    verdict = parsed(render_answer(replace(MAIL, confidence=0.3, reason="The rest is not known."))).select_one(
+        ".kvqa-verdict"
+    )
+    assert "A guess: 30%" in verdict.text and "The rest is not known." in verdict.text
+
+
 def test_an_answer_without_evidence_says_so():
     assert "only the vision model" in render_answer(replace(MAIL, evidence=(), source="model"))
 

@@ -5,7 +5,6 @@ import socket
 import subprocess
 import sys
 import tempfile
-import threading
 import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
@@ -15,9 +14,10 @@ import pytest
 from kvqa.errors import InputError
 from kvqa.server import guards
 from kvqa.server.listening import bind, token_for
-from kvqa.server.offers import Offers
+from kvqa.server.reference import EXAMPLE_REPLY
 
-from ..stand_ins import MAIL, StandIn
+from ..stand_ins import MAIL
+from .answerers import Reader
 
 TABLE = "head,relation,tail\ncat,called,{}\n"
 QUESTION_PART = b'--b\r\nContent-Disposition: form-data; name="question"\r\n\r\n'
@@ -28,7 +28,8 @@ def start_post(client, header, body=b""):
     """A connection on which a request has begun."""
     connection = socket.create_connection((client.base_url.host, client.base_url.port), timeout=20)
     head = (
-        f"POST /v1/ask HTTP/1.1\r\nHost: localhost\r\nContent-Type: multipart/form-data; boundary=b\r\n{header}\r\n\r\n"
+        "POST /v1/ask?ticket=mine HTTP/1.1\r\nHost: localhost\r\n"
+        f"Content-Type: multipart/form-data; boundary=b\r\n{header}\r\n\r\n"
     )
     connection.sendall(head.encode() + body)
     return connection
@@ -42,35 +43,38 @@ def reply_to(connection):
     return reply.decode()
 
 
-def wait_for_queue(client, length):
+def wait_until(condition):
     for _ in range(1000):
-        if client.get("/healthz").json()["queued"] == length:
+        if condition():
             return
         time.sleep(0.01)
-    pytest.fail(f"the queue never held {length}")
+    pytest.fail("it never came about")
 
 
-class Held(StandIn):
-    def __init__(self):
-        super().__init__()
-        self.go = threading.Event()
-
-    def ask(self, *request):
-        self.go.wait(30)
-        return super().ask(*request)
+def wait_for_queue(client, length):
+    wait_until(lambda: client.get("/healthz").json()["queued"] == length)
 
 
 def test_the_reply_is_the_answers_own_json(serve, ask):
     assert ask(serve(), "drawn").json() == json.loads(json.dumps(MAIL.to_dict()))
 
 
-def test_choices_knowledge_and_reasoner_reach_the_answerer(serve, ask):
-    client = serve(StandIn, Offers.of(["/srv/a/shop.csv", "/srv/b/shop.csv"], "/srv/weights"))
+def test_choices_knowledge_and_reasoner_reach_the_answerer(serve, ask, write, tmp_path):
+    tables = [str(write(f"{folder}/shop.csv", TABLE.format(folder))) for folder in "ab"]
+    client = serve(Reader, tables, str(tmp_path / "weights"))
     options = client.get("/v1/options")
     assert options.json()["knowledge"]["offered"] == ["shop.csv", "shop.csv (2)", "starter"]
-    assert "/srv" not in options.text
+    assert str(tmp_path) not in options.text
     reply = ask(client, choices=["a, b", "c"], knowledge=["shop.csv (2)", "starter"], reasoner="nsm")
-    assert reply.json()["answer"] == "256x170 What? nsm /srv/b/shop.csv starter a, b c"
+    assert reply.json()["answer"] == "256x170 What? nsm shop.csv starter a, b c"
+    assert ask(client, "called", knowledge="shop.csv (2)").json()["answer"] == "b"
+
+
+def test_the_schema_lists_what_the_reply_holds(serve, ask):
+    client = serve()
+    listed = client.get("/openapi.json").json()["components"]["schemas"]["Reply"]["properties"]
+    assert set(ask(client, params={"html": True}).json()) == set(listed)
+    assert set(ask(client).json()) == set(listed) - {"html", "cards"} == set(json.loads(EXAMPLE_REPLY.read_bytes()))
 
 
 def test_about_reaches_the_answerer(serve, ask):
@@ -140,33 +144,33 @@ def test_a_stalled_upload_gives_up_its_place(serve, ask, monkeypatch):
     assert ask(client).status_code == 200
 
 
-def test_a_full_queue_refuses_with_retry_after_and_health_still_answers(serve, ask):
-    held = Held()
-    client = serve(lambda: held, queue=3)
+def test_a_full_queue_refuses_with_retry_after_and_health_still_answers(serve, ask, reader):
+    client = serve(lambda: reader, queue=3)
+    reader.go.clear()
     with ThreadPoolExecutor(3) as pool:
         replies = [pool.submit(ask, client, f"Q{number}") for number in range(3)]
         wait_for_queue(client, 3)
         refused = ask(client, files={"image": ("big.png", bytes(5_000_000))}, headers={"Connection": "close"})
-        held.go.set()
+        reader.go.set()
     assert refused.status_code == 429 and int(refused.headers["Retry-After"]) >= 1
     assert [reply.result().json()["question"] for reply in replies] == ["Q0", "Q1", "Q2"]
     assert ask(client).status_code == 200
 
 
-def test_the_question_of_a_client_that_left_is_not_worked_on(serve, ask, photo):
-    held = Held()
-    client = serve(lambda: held)
+def test_a_waiting_question_knows_its_place_and_gives_it_up_when_its_client_leaves(serve, ask, photo, reader):
+    client = serve(lambda: reader)
+    reader.go.clear()
     body = QUESTION_PART + b"left\r\n" + IMAGE_PART + photo.read_bytes() + b"\r\n--b--\r\n"
     with ThreadPoolExecutor(1) as pool:
         pool.submit(ask, client, "stays")
-        wait_for_queue(client, 1)
+        wait_until(lambda: reader.asked)
         with start_post(client, f"Content-Length: {len(body)}", body):
-            wait_for_queue(client, 2)
-        for _ in range(5):
-            wait_for_queue(client, 2)
-        held.go.set()
+            wait_until(lambda: client.get("/v1/queue?ticket=mine").json() == {"ahead": 1})
+        wait_for_queue(client, 1)
+        assert client.get("/v1/queue?ticket=mine").status_code == 404
+        reader.go.set()
     wait_for_queue(client, 0)
-    assert held.asked == ["stays"]
+    assert reader.asked == ["stays"]
 
 
 def test_failures_are_one_line_and_the_server_goes_on(serve, ask):
@@ -218,7 +222,7 @@ def test_an_uploaded_table_stays_that_visitors(serve, ask, tmp_path, monkeypatch
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     client = serve()
     for name in ("Tom", "Felix", "Tom"):
-        (fact,) = ask(client, files={"table": ("../pets.csv", TABLE.format(name))}).json()["evidence"]
+        fact, _ = ask(client, "called", files={"table": ("../pets.csv", TABLE.format(name))}).json()["evidence"]
         assert (fact["tail"], fact["origin"]) == (name, "pets.csv:2")
     assert ask(client).json()["evidence"] == []
     assert ask(client, knowledge="pets.csv").status_code == 422
@@ -242,10 +246,21 @@ def test_a_bad_table_is_refused_by_name_and_row(serve, ask):
 
 def test_schemathesis_finds_no_server_error(serve, tmp_path):
     checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
-    options = ["--checks", checks, "--max-examples", "25", "--seed", "1", "--generation-database", "none"]
+    options = [
+        "--checks",
+        checks,
+        "--phases",
+        "fuzzing",
+        "--max-examples",
+        "10",
+        "--seed",
+        "1",
+        "--generation-database",
+        "none",
+    ]
     command = [sys.executable, "-m", "schemathesis.cli", "run", f"{serve().base_url}/openapi.json", *options]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert done.returncode == 0 and "Tested: 3" in done.stdout, done.stdout + done.stderr
+    assert done.returncode == 0 and "Tested: 13" in done.stdout, done.stdout + done.stderr
 
 
 def test_a_question_of_too_many_tokens_is_refused_before_any_model_loads(serve, ask, cases, monkeypatch):

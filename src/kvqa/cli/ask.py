@@ -44,4 +44,4 @@ def ask(
         from kvqa.rendering.drawing import render_page
 
         with atomic(html) as scratch:
-            scratch.write_text(render_page(answer, loaded.image), encoding="utf-8")
+            scratch.write_text(render_page(answer, loaded.image, answerer.knowledge.catalogue), encoding="utf-8")

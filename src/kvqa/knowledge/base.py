@@ -27,6 +27,7 @@ class Upload:
     """A file from someone other than the machine's user. It leaves no copy on disk, and no cell is taken for a path."""
 
     path: Path
+    name_column: str | None = None
 
 
 @dataclass(frozen=True)
@@ -105,7 +106,8 @@ def _read(source: str | os.PathLike[str] | Upload) -> list[Source]:
     if isinstance(source, Upload):
         from kvqa.knowledge.importing.files import import_upload
 
-        return [Source(Path(source.path.name), cache.source_digest(source.path), import_upload(source.path))]
+        digest = cache.source_digest(source.path)
+        return [Source(Path(source.path.name), digest, import_upload(source.path, source.name_column))]
     if source == STARTER:
         return [cache.starter()]
     path = Path(source).expanduser()

@@ -1,7 +1,5 @@
 """An answer as HTML, for the web page, a saved report and a notebook. It needs no script and no other file."""
 
-import base64
-import io
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -9,12 +7,17 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from PIL.Image import Image
 
-from kvqa.decision.decision import Decision
+from kvqa.decision.decision import QUERY, Decision
 from kvqa.graphs.facts import Fact
 from kvqa.graphs.scene import Triple
+from kvqa.knowledge.records import Catalogue
 from kvqa.rendering.layout import LINE_HEIGHT, NARROW, WIDE, Layout, in_words, lay_out
+from kvqa.rendering.rows import recognition, settling_row
+from kvqa.rendering.text import LEAST_SHOWN
+from kvqa.rendering.thumbnails import data_url
 
-_LONGEST_SIDE = 1024
+# An answer that is more likely wrong than right is called a guess.
+_GUESS_BELOW = 0.5
 
 
 @dataclass(frozen=True)
@@ -28,22 +31,46 @@ class _Figure:
     layouts: list[Layout]
 
 
-def render_answer(answer: Decision) -> str:
-    """A fragment with its own styles: the answer, its alternatives and evidence, any steps, and both graphs."""
-    seen = [Fact(*triple, "scene", "photo") for triple in answer.scene.triples]
-    figures = [_figure(answer, "scene", seen, answer.scene.entities), _figure(answer, "concept", answer.context, ())]
-    template = _templates().get_template("answer.html")
-    return template.render(
-        answer=answer,
-        figures=[figure for figure in figures if figure.layouts[0].nodes],
-        mediums={name.casefold() for name in answer.mediums},
+def render_answer(answer: Decision, catalogue: Catalogue | None = None) -> str:
+    """A fragment with its own styles: the answer and its evidence, and folded away, any steps and both graphs.
+
+    With the `catalogue` that it came from, it shows the whole row and the thing's reference photo.
+    """
+    catalogue = catalogue or Catalogue()
+    readings = [step for step in answer.steps if step.module == QUERY]
+    row, recognised = settling_row(answer.evidence, catalogue), recognition(answer, catalogue)
+    shown = {*(row.facts if row else ()), recognised and recognised.how}
+    likely = [each for each in answer.candidates if each.answer != answer.answer and each.confidence >= LEAST_SHOWN]
+    is_own = bool(readings or answer.things)
+    return (
+        _templates()
+        .get_template("answer.html")
+        .render(
+            answer=answer,
+            is_own=is_own,
+            is_guess=answer.confidence < _GUESS_BELOW,
+            readings=readings,
+            row=row,
+            recognised=recognised,
+            evidence=[fact for fact in answer.evidence if fact not in shown],
+            alternatives=[] if answer.answer is None else likely,
+            trace=[step for step in answer.steps if step.module != QUERY],
+            figures=[] if is_own else _figures(answer),
+            mediums={name.casefold() for name in answer.mediums},
+        )
     )
 
 
-def render_page(answer: Decision, photo: Image | None = None) -> str:
+def render_page(answer: Decision, photo: Image | None = None, catalogue: Catalogue | None = None) -> str:
     """A whole document, with a small copy of the photo in it."""
     template = _templates().get_template("report.html")
-    return template.render(answer=answer, drawing=render_answer(answer), photo=photo and _jpeg(photo))
+    return template.render(answer=answer, drawing=render_answer(answer, catalogue), photo=photo and data_url(photo))
+
+
+def _figures(answer: Decision) -> list[_Figure]:
+    seen = [Fact(*triple, "scene", "photo") for triple in answer.scene.triples]
+    figures = _figure(answer, "scene", seen, answer.scene.entities), _figure(answer, "concept", answer.context, ())
+    return [figure for figure in figures if figure.layouts[0].nodes]
 
 
 def _figure(answer: Decision, graph: str, facts: Sequence[Fact], entities: Sequence[str]) -> _Figure:
@@ -63,15 +90,6 @@ def _triple(fact: Fact) -> Triple:
 
 def _percent(probability: float) -> str:
     return "<1%" if probability < 0.005 else ">99%" if probability >= 0.995 else f"{probability:.0%}"
-
-
-def _jpeg(photo: Image) -> str:
-    if max(photo.size) > _LONGEST_SIDE:
-        scale = _LONGEST_SIDE / max(photo.size)
-        photo = photo.resize((max(1, round(photo.width * scale)), max(1, round(photo.height * scale))))
-    file = io.BytesIO()
-    photo.convert("RGB").save(file, "JPEG", quality=85)
-    return base64.b64encode(file.getvalue()).decode()
 
 
 @cache

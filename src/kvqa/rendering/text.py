@@ -5,7 +5,7 @@ from kvqa.graphs.facts import Fact
 
 _FROM = {"knowledge": "from the knowledge", "scene": "from the scene", "model": "no fact supports it"}
 # Less likely alternatives are noise to a reader.
-_LEAST_SHOWN = 0.01
+LEAST_SHOWN = 0.01
 
 
 def render_text(answer: Decision) -> str:
@@ -14,7 +14,7 @@ def render_text(answer: Decision) -> str:
     lines = [f"No answer. {answer.reason}" if declined else f"{answer.answer}  ({sure}; {_FROM[answer.source]})"]
     lines += [answer.reason] if answer.reason and not declined else []
     lines += map(_fact, answer.evidence)
-    others = [each for each in answer.candidates if each.answer != answer.answer and each.confidence >= _LEAST_SHOWN]
+    others = [each for each in answer.candidates if each.answer != answer.answer and each.confidence >= LEAST_SHOWN]
     for title, listed in (("Recognised", answer.recognised), ("Alternatives", () if declined else others)):
         if listed:
             lines.append(f"{title}: " + ", ".join(f"{each.answer} ({each.confidence:.0%})" for each in listed))

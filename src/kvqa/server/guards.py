@@ -5,11 +5,13 @@ import ipaddress
 import json
 import re
 import secrets
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
+from starlette.requests import Request
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -22,7 +24,7 @@ UPLOAD_SECONDS = 120.0
 
 _SECURITY_HEADERS = {
     "Content-Security-Policy": (
-        "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' blob:; "
+        "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' blob: data:; "
         "connect-src 'self'; form-action 'none'; base-uri 'none'; frame-ancestors 'none'"
     ),
     "Cross-Origin-Resource-Policy": "same-origin",
@@ -30,6 +32,7 @@ _SECURITY_HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
 }
+_OPEN_PATHS = ("/", "/api", "/healthz", "/openapi.json")
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([a-z0-9.-]+))(?::\d+)?")
 
 
@@ -50,6 +53,11 @@ def is_loopback(host: str) -> bool:
         return host == "localhost"
 
 
+def may_change_stores(request: Request) -> bool:
+    """A `Host` header is not enough for this, since the application may be put on any address by another program."""
+    return request.state.has_token or bool(request.client and is_loopback(request.client.host))
+
+
 class AccessControl:
     """With a token, the API needs it. Without one, only this machine's programs and the server's own page get in."""
 
@@ -63,6 +71,7 @@ class AccessControl:
                 MutableHeaders(scope=message).update(_SECURITY_HEADERS)
             await send(message)
 
+        scope.setdefault("state", {})["has_token"] = bool(self._token)
         objection = self._objection(scope) if scope["type"] == "http" else None
         await (refusal(objection) if objection else self._app)(scope, receive, secured)
 
@@ -70,7 +79,7 @@ class AccessControl:
         headers = Headers(scope=scope)
         if self._token:
             # The page's own files hold no data, and a browser cannot send a token when it opens them.
-            if scope["path"] in ("/", "/healthz", "/openapi.json") or scope["path"].startswith("/static/"):
+            if scope["path"] in _OPEN_PATHS or scope["path"].startswith("/static/"):
                 return None
             scheme, _, given = headers.get("authorization", "").partition(" ")
             if scheme.lower() == "bearer" and secrets.compare_digest(given.strip().encode(), self._token.encode()):
@@ -87,11 +96,11 @@ class AccessControl:
 
 
 class Admission:
-    """Holds a place in the queue for each POST, and ends an upload that is too large or too slow."""
+    """Holds a place in its path's queue for each POST, and ends an upload that is too large or too slow."""
 
-    def __init__(self, app: ASGIApp, worker: Worker) -> None:
+    def __init__(self, app: ASGIApp, worker_for: Callable[[str], Worker]) -> None:
         self._app = app
-        self._worker = worker
+        self._worker_for = worker_for
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope.get("method") != "POST":
@@ -99,18 +108,16 @@ class Admission:
         headers = Headers(scope=scope)
         if int(headers.get("content-length", 0)) > MAX_BODY_BYTES:
             return await refusal(_too_large())(scope, receive, send)
-        receive = _limited(receive)
-        if self._worker.queued < self._worker.capacity:
-            with self._worker.place():
+        receive, worker = _limited(receive), self._worker_for(scope["path"])
+        if worker.queued < worker.capacity:
+            with worker.place():
                 return await self._app(scope, receive, send)
         # A client that is still sending would see a broken connection instead of the refusal.
         if "expect" not in headers:
             with suppress(HTTPException):
                 while (await receive()).get("more_body"):
                     pass
-        busy = HTTPException(
-            429, "the queue is full; try again shortly", {"Retry-After": str(self._worker.retry_after)}
-        )
+        busy = HTTPException(429, "the queue is full; try again shortly", {"Retry-After": str(worker.retry_after)})
         return await refusal(busy)(scope, receive, send)
 
 

@@ -12,10 +12,8 @@ import uvicorn
 
 from kvqa.answerer import Answerer
 from kvqa.errors import InputError
-from kvqa.knowledge.storage.store import Store
 from kvqa.server.app import create_app
 from kvqa.server.guards import is_loopback
-from kvqa.server.offers import Offers
 
 log = logging.getLogger(__name__)
 
@@ -37,10 +35,8 @@ def serve(
         address, port = listener.getsockname()[:2]
         made_up = None if token else token_for(address)
         token = token or made_up
-        # A token means other people, who see only the stores that were named.
-        offers = Offers.of(knowledge, reasoner, () if token else Store.names())
         log.info("Loading the models")
-        app = create_app(make_answerer, offers, token=token, queue=queue)
+        app = create_app(make_answerer, knowledge, reasoner, token=token, queue=queue)
         name = socket.gethostname() if address in ("0.0.0.0", "::") else f"[{address}]" if ":" in address else address
         listener.listen()
         link = f"http://{name}:{port}/" + (f"#token={made_up}" if made_up else "")

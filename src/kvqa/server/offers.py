@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kvqa.errors import InputError
-from kvqa.reasoning.registry import REASONERS
 
 
 @dataclass(frozen=True)
@@ -27,21 +26,7 @@ class Offer:
             labels[source] = label
         return cls({label: source for source, label in labels.items()}, tuple(labels[source] for source in default))
 
-    def sources(self, labels: Sequence[str], what: str) -> tuple[str, ...]:
-        for label in labels:
-            if label not in self.offered:
-                raise InputError(f"no {what} called {label[:80]!r} is on offer; there is {', '.join(self.offered)}")
-        return tuple(self.offered[label] for label in dict.fromkeys(labels))
-
-
-@dataclass(frozen=True)
-class Offers:
-    knowledge: Offer
-    reasoner: Offer
-
-    @classmethod
-    def of(
-        cls, knowledge: Sequence[str] = ("starter",), reasoner: str = "mail", stores: Iterable[str] = ()
-    ) -> "Offers":
-        """What the server was started with, what is built in, and any further `stores`."""
-        return cls(Offer.of(knowledge, ["starter", *stores]), Offer.of([reasoner], [*REASONERS, "none"]))
+    def source(self, label: str, what: str) -> str:
+        if label not in self.offered:
+            raise InputError(f"no {what} called {label[:80]!r} is on offer; there is {', '.join(self.offered)}")
+        return self.offered[label]

@@ -1,23 +1,17 @@
-"""The one thread that owns the models, and the bounded queue in front of it."""
+"""A thread that does one job at a time, and the bounded queue in front of it."""
 
 import asyncio
 import math
 import time
-from collections.abc import Awaitable, Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from cachetools import LRUCache
+from starlette.requests import ClientDisconnect, Request
 
-from kvqa.answerer import Answerer
-from kvqa.knowledge.base import Upload
-from kvqa.server.uploads import UploadedTable
-
-# They share the models, but each may hold an uploaded table in memory.
-_ANSWERERS_KEPT = 8
-# About this many recent questions make the mean time that `retry_after` rests on.
-_QUESTIONS_AVERAGED = 5
+# About this many recent jobs make the mean time that `retry_after` rests on.
+_JOBS_AVERAGED = 5
 # Clients give up on a longer wait, and the estimate is rough.
 _LONGEST_RETRY_SECONDS = 60
 
@@ -25,21 +19,14 @@ Result = TypeVar("Result")
 
 
 class Worker:
-    """Questions take a place, wait their turn, and are answered one at a time. The models load on construction."""
+    """A request takes a place before its body is read, and its job then waits its turn."""
 
-    def __init__(self, make_answerer: Callable[[], Answerer], capacity: int) -> None:
-        def load() -> Answerer:
-            answerer = make_answerer()
-            answerer.warm_up()
-            return answerer
-
-        self._thread = ThreadPoolExecutor(1, thread_name_prefix="kvqa-answerer")
-        self.default = self._thread.submit(load).result()
+    def __init__(self, name: str, capacity: int) -> None:
         self.capacity = capacity
         self.queued = 0
-        self._turn = asyncio.Lock()
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix=f"kvqa-{name}")
+        self._tickets: dict[Future[Any], str] = {}
         self._seconds_each = 1.0
-        self._answerers: LRUCache[object, Answerer] = LRUCache(_ANSWERERS_KEPT)
 
     @property
     def retry_after(self) -> int:
@@ -54,24 +41,35 @@ class Worker:
         finally:
             self.queued -= 1
 
-    async def run(self, work: Callable[[], Result], abandoned: Callable[[], Awaitable[bool]]) -> Result | None:
-        """Do `work` on the models' thread, unless its client has left by the time its turn comes."""
-        async with self._turn:
-            if await abandoned():
-                return None
-            start = time.monotonic()
-            result = await asyncio.wrap_future(self._thread.submit(work))
-            self._seconds_each += (time.monotonic() - start - self._seconds_each) / _QUESTIONS_AVERAGED
-            return result
+    def ahead_of(self, ticket: str) -> int | None:
+        """How many jobs come before the one with this ticket, counting the one in hand. None if there is none."""
+        return next((place for place, each in enumerate(self._tickets.values()) if each == ticket), None)
 
-    def answerer(self, knowledge: tuple[str, ...], reasoner: str, table: UploadedTable | None) -> Answerer:
-        """For use within `run`. One that holds a table is found again only by a request that brings the same table."""
-        key = (knowledge, reasoner, table and table.digest)
-        if key not in self._answerers:
-            if table:
-                with table.on_disk() as path:
-                    answerer = self.default.using(knowledge=[*knowledge, Upload(path)], reasoner=reasoner)
-            else:
-                answerer = self.default.using(knowledge=list(knowledge), reasoner=reasoner)
-            self._answerers[key] = answerer
-        return self._answerers[key]
+    def prepare(self, work: Callable[[], Result]) -> Result:
+        """Do `work` on the thread, before any request is served."""
+        return self._thread.submit(work).result()
+
+    async def run(self, work: Callable[[], Result], request: Request, ticket: str = "") -> Result:
+        """Do `work` on the thread. If the client leaves before it has begun, it is dropped at once."""
+        job = self._thread.submit(self._timed, work)
+        self._tickets[job] = ticket
+        result, left = asyncio.wrap_future(job), asyncio.create_task(_until_gone(request))
+        try:
+            await asyncio.wait([result, left], return_when=asyncio.FIRST_COMPLETED)
+            if job.cancel():
+                raise ClientDisconnect
+            return await result
+        finally:
+            left.cancel()
+            del self._tickets[job]
+
+    def _timed(self, work: Callable[[], Result]) -> Result:
+        start = time.monotonic()
+        result = work()
+        self._seconds_each += (time.monotonic() - start - self._seconds_each) / _JOBS_AVERAGED
+        return result
+
+
+async def _until_gone(request: Request) -> None:
+    while (await request.receive())["type"] != "http.disconnect":
+        pass

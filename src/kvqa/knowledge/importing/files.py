@@ -44,9 +44,9 @@ def import_file(path: Path, options: Options | None = None) -> Contents:
     return _import(path, full_path(path).parent, options or Options())
 
 
-def import_upload(path: Path) -> Contents:
+def import_upload(path: Path, name_column: str | None = None) -> Contents:
     """Read and index a file without looking at any other that it names, or writing any."""
-    return _import(path, None, Options())
+    return _import(path, None, Options(name_column=name_column))
 
 
 def import_starter(path: Path) -> Contents:
