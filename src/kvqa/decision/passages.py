@@ -25,6 +25,8 @@ def may_be_in_prose(decision: Decision, findings: Sequence[Finding]) -> bool:
     lookups = (
         one for one in findings if not one.query or one.query.operation == Operation.CELL or one.query.target.is_remark
     )
+    if findings[0].query and not passage_subject(findings):
+        return False  # A column would answer if the thing were known, and prose about things in general cannot.
     is_named = decision.answer is not None and findings[0].header_share == 1
     return decision.confidence < _SURE_CELL and not is_named and sum(one.probability for one in lookups) > _LOOKUP
 

@@ -14,7 +14,7 @@ from kvqa.querying.operands import Operands
 from kvqa.querying.paths import Path
 from kvqa.querying.query import Query
 from kvqa.querying.reader import Reading, Scores
-from kvqa.querying.vocabulary import Content, Operation, Reach
+from kvqa.querying.vocabulary import Content, Operation, Reach, Source
 from kvqa.querying.weighing import LEAST, MISFIT, VALUELESS, column_fit, likely
 from kvqa.text.abbreviations import spelt_out
 from kvqa.text.names import phrase_key
@@ -39,7 +39,8 @@ def plan(reading: Reading, scores: Scores, paths: Sequence[Path], named: Sequenc
     target = scores.target * [*(column_fit(path, reading, named) for path in paths), 1]
     scores = scores._replace(target=target / target.sum())
     planner, subject = _Planner(reading, scores, paths, named), next(iter(named), None)
-    naming = scores.target[-1] * scores.operation[-1, Operation.NAME]
+    unseen = reading.source[[Source.RECORDS, Source.GENERAL]].sum()
+    naming = scores.target[-1] * scores.operation[-1, Operation.NAME] * unseen
     # "Which driver is this?" asks for a column, if there is one called Driver.
     others = (path for path in paths if not path.hops and path.place not in (None, path.base.name_column))
     fit = MISFIT if any(header_share(reading.question, path.heading) == 1 for path in others) else 1.0
@@ -126,7 +127,8 @@ class _Planner:
             share = max(by_column[place], MISFIT * none * (place in literal))
             for condition, weight in self.operands.conditions(place, is_test=False):
                 unclear = Query(Operation.TEST, query.target, of_all=True)
-                yield replace(query, condition=condition) if condition else unclear, share * weight
+                fit = 1.0 if condition or self.operands.values else MISFIT
+                yield replace(query, condition=condition) if condition else unclear, share * weight * fit
 
 
 def _suited(operation: Operation, path: Path) -> Operation | None:

@@ -50,8 +50,14 @@ def column_fit(path: Path, reading: Reading, named: Sequence[Named]) -> float:
     fit = _ROUNDABOUT if len(hops) > 1 and any(hop.backward for hop in hops) else 1.0
     if any(each.things for each in named) and header_share(reading.question, path.heading) == 1:
         fit *= _SPELT_OUT
-    if reading.is_test and path.content == Content.TEXT and path.place != path.table.name_column and not path.is_remark:
-        is_held = any(len(texts_with(path.column, span.text)) for span in reading.spans(Tag.VALUE))
+    if (
+        reading.is_test
+        and path.content == Content.TEXT
+        and (path.hops or path.place != path.base.name_column)
+        and not path.is_remark
+    ):
+        others = [each.span for each in named if all(thing.record.table is not path.base for thing in each.things)]
+        is_held = any(len(texts_with(path.column, span.text)) for span in (*reading.spans(Tag.VALUE), *others))
         is_recipe = allergen_named(reading.question) and path.column.type in _LISTS and lists_food(path.column)
         fit *= HELD if is_held or is_recipe else 1.0
     asked = _ASKED_UNIT.search(reading.question)
