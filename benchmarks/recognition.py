@@ -96,9 +96,7 @@ def speed(data, folder):
             recogniser.recognise(photo)
             times[size].append(time.process_time() - start)
     for size, found in times.items():
-        print(
-            f"a barcode among {size:,} rows: {1000 * statistics.median(found):.1f} ms, the first {1000 * found[0]:.0f} ms"
-        )
+        print(f"a barcode among {size:,} rows: {statistics.median(found):.4f} s, and {found[0]:.3f} s for the first")
 
 
 if __name__ == "__main__":

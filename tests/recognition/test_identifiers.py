@@ -3,7 +3,8 @@ import pytest
 from kvqa.perception.codes import Barcode
 from kvqa.perception.photos import Box
 from kvqa.perception.printed import Line
-from kvqa.recognition.identifiers import printed_codes, scanned_codes, weigh_codes
+from kvqa.recognition.code_odds import weigh_codes
+from kvqa.recognition.identifiers import printed_codes, scanned_codes
 from kvqa.recognition.subject import Subject
 
 BOX = Box(0.1, 0.1, 0.3, 0.2)
@@ -43,6 +44,10 @@ def answer(codes):
 )
 def test_a_printed_code_names_its_record_and_no_neighbour(catalogue, read, name):
     assert answer(printed_codes([read], catalogue(ASSETS))) == name
+
+
+def test_a_doubtful_digit_is_believed_where_no_listed_code_is_near(catalogue):
+    assert answer(printed_codes([line("KD19 RWE", doubtful=3)], catalogue(ASSETS + "Bus,VN-0003,KD19 RWE,\n"))) == "Bus"
 
 
 def test_a_plate_in_two_rows_is_one_code(catalogue):

@@ -62,6 +62,8 @@ def recognise_line(rgb: np.ndarray) -> tuple[str, list[float]]:
     steps = request.infer([padded])[0][0]
     best = steps.argmax(1)
     starts = np.flatnonzero(np.diff(best, prepend=-1))
-    peaks = np.maximum.reduceat(steps.max(1), starts)
+    # Doubt between a zero and the letter O is no doubt about what is printed.
+    rings = [alphabet.index(character) for character in "0Oo"]
+    peaks = np.maximum.reduceat(np.where(np.isin(best, rings), steps[:, rings].sum(1), steps.max(1)), starts)
     kept = best[starts] > 0
     return "".join(alphabet[index] for index in best[starts][kept]), peaks[kept].tolist()

@@ -10,7 +10,7 @@ from kvqa.models.cache import WorkCache
 from kvqa.models.ocr import LINE_HEIGHT, OCR, detect_lines, recognise_line
 from kvqa.perception.photos import WORKING_SIDE, Box, Photo, load_photo
 
-LEAST_SIDE = 640  # a smaller photo is enlarged, because the detector misses lines under about 10 pixels high
+_LEAST_SIDE = 640  # a smaller photo is enlarged, because the detector misses lines under about 10 pixels high
 _TILE = 1280  # a larger search is made in tiles, to bound the detector's memory
 _TILE_OVERLAP = 256  # so that a code of small print lies whole in some tile
 _MOST_LINES = 200  # the largest are read; a page of a book has about 50
@@ -35,21 +35,21 @@ class Line(NamedTuple):
 
 
 def read_lines(
-    photo: Photo | Image.Image, side: int = WORKING_SIDE, least_side: int = LEAST_SIDE, cache: WorkCache | None = None
+    photo: Photo | Image.Image, side: int = WORKING_SIDE, zoom: float = 1, cache: WorkCache | None = None
 ) -> list[Line]:
     """The lines of text, in reading order. They are kept on disk, by the photo's content.
 
-    Lines are searched for with `least_side` to `side` pixels on the long side, and then read at full resolution.
+    Lines are searched for at `zoom` times the photo's size, up to `side` pixels, and then read at full resolution.
     """
     photo, cache = load_photo(photo), cache or WorkCache("recognition")
-    if (lines := cache.get(key := (OCR, photo.digest, least_side, side))) is None:
-        cache.put(key, lines := _read(photo.detailed(), least_side, side))
+    if (lines := cache.get(key := (OCR, photo.digest, round(_LEAST_SIDE * zoom), side))) is None:
+        cache.put(key, lines := _read(photo.detailed(), side, zoom))
     return [Line(text, Box(*box), tuple(confidences), other) for text, box, confidences, other in lines]
 
 
-def _read(image: Image.Image, least_side: int, side: int) -> list[Line]:
+def _read(image: Image.Image, side: int, zoom: float) -> list[Line]:
     rgb = np.asarray(image)
-    outlines = _find(rgb, min(max(*image.size, least_side), side) / max(image.size))[:_MOST_LINES]
+    outlines = _find(rgb, min(zoom * max(*image.size, _LEAST_SIDE), side) / max(image.size))[:_MOST_LINES]
     readings = [(_both_ways(rgb, corners), corners) for corners in outlines]
     readings = [(ways, corners) for ways, corners in readings if ways]
     # 6089 turned over is 6809, so such a line is taken to lie as the nearest one that reads only one way.

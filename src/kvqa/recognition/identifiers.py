@@ -1,9 +1,9 @@
-"""Which records the barcodes and printed codes in a photo name, and how much that proves."""
+"""Which records the barcodes and printed codes in a photo name."""
 
 import math
 import re
 import string
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,14 +13,11 @@ from kvqa.knowledge.records import Catalogue, ColumnType, Record
 from kvqa.perception.codes import Barcode
 from kvqa.perception.photos import Box
 from kvqa.perception.printed import Line
-from kvqa.recognition.subject import Sighting, Subject
 from kvqa.text.codes import code_key
 
-_DECISIVE = 10.0  # the log odds at which a code needs no look at the thing: five digits, or a letter and three
-_MOST_CERTAIN = 0.995  # a tag can be on the wrong thing
-_SURELY_READ = 0.75  # a code that is read less surely gets a second reading
-_OVERLOOKED = 0.02  # the probability that the thing is a listed one that it does not look like
-_STRAY_NUMBER = 1.0  # the log odds of an unlisted plain number: it may be a price, a route or a telephone's
+DECISIVE = 10.0
+"""The log odds at which a code needs no look at the thing: five digits, or a letter and three."""
+
 _WORD = re.compile(r"[^\s:;,#=?&()\[\]\"']+")
 _PART_OF_A_PAYLOAD = re.compile(r"[^\s:;,#=?&()\[\]\"/|]+")
 _MOST_WORDS = 5  # an ISBN is printed in as many groups
@@ -28,7 +25,7 @@ _SHORTEST = 3  # characters; shorter numbers are all around, as prices, sizes an
 _SHORT_ODDS = (0.0, 0.0, 2.0)  # log odds by length, enough to break a tie between lookalikes
 _CLEAR = 0.9  # the confidence that each character needs before a code that no row has is believed
 _CORRECTED_LENGTHS = range(5, 21)  # a shorter code is within one letter of too many others
-_CORRECTED = 0.85  # the most that a code is believed once a letter of it is corrected
+_CORRECTED = 0.85  # how far a doubtful reading is believed when only one listed code can be meant
 _LOOKALIKE_DIGIT = dict(zip("SBGZDT", "586207", strict=True))
 _TWINS = {"I": "1", "1": "I", "Q": "0", "0": "Q", "O": "Q"}  # confused even when read surely
 _LONGEST_PAYLOAD = 300  # characters of a QR code that are searched for a code
@@ -61,55 +58,12 @@ def has_codes(catalogue: Catalogue) -> bool:
     return any(column.type == ColumnType.ID or column.code_pattern for column in columns)
 
 
-def is_decisive(code: Code) -> bool:
-    return code.log_odds >= _DECISIVE and code.confidence >= _SURELY_READ and bool(code.columns or not _is_number(code))
-
-
-def weigh_codes(seen: Subject, codes: Sequence[Code], preferred: Mapping[Record, float], count: int) -> Subject:
-    """What the picture said of the `count` things, updated by Bayes' rule with the codes that were read.
-
-    `preferred` has log odds from the question, which choose among things that each show their code.
-    """
-    # A thing's other numbers, and its neighbours', say nothing against the code that it is listed under.
-    if any(code.columns and is_decisive(code) for code in codes):
-        codes = [code for code in codes if code.columns and is_decisive(code)]
-    strength = lambda code: (is_decisive(code), code.log_odds, code.confidence)  # noqa: E731
-    owned = {record: code for code in sorted(codes, key=strength) for record in code.columns}
-    strange = max((code for code in codes if not code.columns), key=strength, default=None)
-    if not codes:
-        return seen
-    pictured = {each.record: each for each in seen.sightings}
-    odds = {record: each.probability for record, each in pictured.items()}
-    unlisted, reason = seen.unlisted, seen.reason
-    if any(map(is_decisive, owned.values())):
-        odds, unlisted = {}, 0.0
-    for record, code in owned.items():
-        odds[record] = (odds.get(record, 0) + _OVERLOOKED / count) * math.exp(code.log_odds + preferred.get(record, 0))
-    if strange:
-        is_stray = _is_number(strange) and not any(_resembles(strange, each.record) for each in seen.sightings[:1])
-        unlisted = (unlisted + _OVERLOOKED) * math.exp(_STRAY_NUMBER if is_stray else strange.log_odds)
-        reason = f"it shows the {'barcode' if strange.source == 'barcode' else 'code'} {strange.text}, which no row has"
-    total = sum(odds.values()) + unlisted
-    sightings = []
-    for record, each in odds.items():
-        if record in owned and owned[record].log_odds:
-            # A misread code leaves the thing as likely as its picture made it.
-            code, by_picture = owned[record], pictured[record].probability if record in pictured else 0.0
-            believed = each / total * min(code.confidence, _MOST_CERTAIN)
-            sightings.append(Sighting(record, max(believed, min(by_picture, each / total)), code.evidence(record)))
-            if code.confidence < _SURELY_READ:
-                reason = f"its code is hard to read, and may not be {code.text}"
-        elif record in pictured:
-            sightings.append(pictured[record]._replace(probability=each / total))
-    return Subject.of(sightings, reason)
-
-
 def scanned_codes(barcodes: Iterable[Barcode], catalogue: Catalogue) -> list[Code]:
     """A QR code often holds a link that ends in the code, and a GS1 barcode holds several fields."""
     codes = []
     for text, box in barcodes:
         parts = [part for part in _PART_OF_A_PAYLOAD.findall(text[:_LONGEST_PAYLOAD]) if any(map(str.isdigit, part))]
-        whole = Code(text, "barcode", box, _DECISIVE, 1.0, _having(text, catalogue))
+        whole = Code(text, "barcode", box, DECISIVE, 1.0, _having(text, catalogue))
         # A short number in a link may be anybody's.
         inner = [Code(part, "barcode", box, _log_odds(part), 1.0, _having(part, catalogue)) for part in parts[::-1]]
         listed = [code for code in (whole, *inner) if code.columns]
@@ -145,6 +99,8 @@ def _in_line(line: Line, catalogue: Catalogue) -> list[Code]:
         if columns:
             # A doubtful letter is borne out by the match, but the neighbouring digit is as likely to be listed.
             confidence = min((each for character, each in confidences if character.isdigit()), default=1.0)
+            if confidence < _CORRECTED and _log_odds(text) >= DECISIVE and not _has_neighbours(text, catalogue):
+                confidence = _CORRECTED
         else:
             confidence = min((each for character, each in confidences if character.isalnum()), default=0.0)
         if columns or (has_digit and confidence >= _CLEAR and catalogue.fits_code_pattern(text)):
@@ -196,6 +152,13 @@ def _is_part(code: Code, other: Code) -> bool:
     return key != longer and key in longer and code.text in other.text and (bool(other.columns) or not code.columns)
 
 
+def _has_neighbours(text: str, catalogue: Catalogue) -> bool:
+    """Whether a listed code differs by one digit. If none does, a misreading is unlikely to have hit this one."""
+    places = [place for place, character in enumerate(text) if character.isdigit()]
+    others = {f"{text[:place]}{digit}{text[place + 1 :]}" for place in places for digit in string.digits} - {text}
+    return any(_having(other, catalogue) for other in others)
+
+
 def _having(text: str, catalogue: Catalogue) -> dict[Record, int]:
     return {record: column for record, column in catalogue.by_code(text) if record.table in catalogue.thing_tables}
 
@@ -205,17 +168,4 @@ def _log_odds(text: str) -> float:
     characters = [character for character in text if character.isalnum()]
     if len(characters) < _SHORTEST:
         return _SHORT_ODDS[len(characters)]
-    return min(sum(math.log(10 if character.isdigit() else 26) for character in characters), _DECISIVE)
-
-
-def _is_number(code: Code) -> bool:
-    return code.source != "barcode" and not any(map(str.isalpha, code.text))
-
-
-def _resembles(code: Code, record: Record) -> bool:
-    """Whether the record has a code of the same series: as long, and beginning with the same half."""
-    key, (table, row) = code_key(code.text), record
-    own = (
-        code_key(column.text(row)) for column in table.columns if column.type == ColumnType.ID or column.code_pattern
-    )
-    return any(len(each) == len(key) and each.startswith(key[: (len(key) + 1) // 2]) for each in own)
+    return min(sum(math.log(10 if character.isdigit() else 26) for character in characters), DECISIVE)

@@ -13,19 +13,22 @@ from kvqa.knowledge.records import Catalogue, Record
 from kvqa.perception.codes import read_barcodes
 from kvqa.perception.embeddings import Embedder
 from kvqa.perception.photos import WORKING_SIDE, Box, Photo
-from kvqa.perception.printed import LEAST_SIDE, Line, read_lines
+from kvqa.perception.printed import Line, read_lines
 from kvqa.recognition import regions
-from kvqa.recognition.calibration import Weights, shipped_weights
+from kvqa.recognition.calibration import shipped_weights
 from kvqa.recognition.candidates import MOST_FOUND, SMALL, Candidates
+from kvqa.recognition.code_odds import is_decisive, weigh_codes
 from kvqa.recognition.features import CONFIRMED
-from kvqa.recognition.identifiers import Code, has_codes, is_decisive, printed_codes, scanned_codes, weigh_codes
+from kvqa.recognition.identifiers import Code, has_codes, printed_codes, scanned_codes
 from kvqa.recognition.labels import Label
 from kvqa.recognition.pointers import NAMED, RELATED, Pointer, Position
 from kvqa.recognition.subject import Sighting, Subject
 
 _SETTLED = 0.95  # at this probability from the picture, the words on a label cannot change the outcome
-_LIKELY = 0.5  # below this probability, nothing has been recognised, and a closer look is worth its time
-_CLOSER_SIDES = (4096, 960)  # that look searches a 12-megapixel photo at full resolution, and enlarges a small one
+_LIKELY = 0.5  # at this probability, a part of a photo is taken to hold a listed thing
+_ANSWERED = 0.75  # below this, a question is declined, so a closer look for a code is worth its time
+_CLOSER_SIDE = 4096  # that look searches a 12-megapixel photo at full resolution
+_CLOSER_ZOOM = 1.5  # and enlarges a smaller one, whose plates it then outlines better
 _VOUCHED = 3.0  # log odds for a thing that the question calls by its name, and against one that it calls otherwise
 _NO_POINTER = Pointer(None, (), "")
 
@@ -33,8 +36,8 @@ _NO_POINTER = Pointer(None, (), "")
 class Recogniser:
     """Nothing is loaded or embedded until a photo needs it."""
 
-    def __init__(self, catalogue: Catalogue, embedder: Embedder | None = None, weights: Weights | None = None) -> None:
-        self._catalogue, self._embedder, self._weights = catalogue, embedder or Embedder(), weights
+    def __init__(self, catalogue: Catalogue, embedder: Embedder | None = None) -> None:
+        self._catalogue, self._embedder = catalogue, embedder or Embedder()
 
     @cached_property
     def _candidates(self) -> Candidates:
@@ -76,8 +79,8 @@ class Recogniser:
         self._candidates.index()
         return self._candidates.count
 
-    def _lines(self, photo: Photo, side: int = WORKING_SIDE, least_side: int = LEAST_SIDE) -> list[Line]:
-        return read_lines(photo, side, least_side, self._embedder.cache)
+    def _lines(self, photo: Photo, side: int = WORKING_SIDE, zoom: float = 1) -> list[Line]:
+        return read_lines(photo, side, zoom, self._embedder.cache)
 
     def _in_photo(self, photo: Photo, pointer: Pointer) -> Subject:
         """The cheapest evidence first, and no more than is needed."""
@@ -89,8 +92,8 @@ class Recogniser:
             return self._with_codes(Subject(), codes, pointer)
         seen = self._by_appearance(photo, pointer)
         subject = self._with_codes(seen, codes, pointer)
-        if reads_codes and not _likely(subject):
-            codes += printed_codes(self._lines(photo, *_CLOSER_SIDES), self._catalogue)
+        if reads_codes and _top(subject) < _ANSWERED:
+            codes += printed_codes(self._lines(photo, _CLOSER_SIDE, _CLOSER_ZOOM), self._catalogue)
             subject = self._with_codes(seen, codes, pointer)
         return subject
 
@@ -114,8 +117,9 @@ class Recogniser:
             (odds == NAMED and not each.photos) - pointer.rules_out(each)
             for odds, each in zip(preferred.tolist(), comparison.descriptions, strict=True)
         ]
-        weights = self._weights or shipped_weights()
-        probabilities = weights.probabilities(comparison.features(label), preferred, _VOUCHED * np.array(vouched))
+        probabilities = shipped_weights().probabilities(
+            comparison.features(label), preferred, _VOUCHED * np.array(vouched)
+        )
         return Subject.of(
             (
                 Sighting(record, probability, Fact("photo", *comparison.how(place, label), "scene", _origin(record)))
