@@ -9,7 +9,6 @@ import numpy as np
 import pyarrow as pa
 
 from kvqa.errors import InputError
-from kvqa.home import atomic
 
 
 class Packed(NamedTuple):
@@ -22,18 +21,22 @@ class Packed(NamedTuple):
 
 
 def save(packed: Packed, path: Path) -> None:
-    """Write the arrays as the lists of a one-row table, and the rest as its metadata."""
+    """Write the arrays as the lists of a one-row table, and the rest as its metadata.
+
+    The path must be new, and nothing may refer to it until this returns: the file is written in place.
+    """
     lists = {}
     for name, array in packed.arrays.items():
         values = pa.array(array) if isinstance(array, np.ndarray) else array
         lists[name] = pa.LargeListArray.from_arrays([0, len(values)], values)
     batch = pa.record_batch(lists, metadata={"kvqa": json.dumps(packed.about)})
-    with (
-        atomic(path) as scratch,
-        pa.OSFile(str(scratch), "wb") as file,
-        pa.ipc.new_file(file, batch.schema) as writer,
-    ):
-        writer.write(batch)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with pa.OSFile(str(path), "wb") as file, pa.ipc.new_file(file, batch.schema) as writer:
+            writer.write(batch)
+    except BaseException:
+        path.unlink(missing_ok=True)
+        raise
 
 
 def load(path: Path) -> Packed:

@@ -5,6 +5,7 @@ An Arrow file always gets a new name, because Windows cannot replace one that a 
 """
 
 import logging
+import os
 import re
 import shutil
 from collections.abc import Collection, Iterator
@@ -110,6 +111,8 @@ class Store:
         """Write an Arrow file during a `change`, and give its name."""
         name = f"{uuid4().hex}.arrow"
         contents.save(self.folder / name)
+        with (self.folder / name).open("rb+") as file:
+            os.fsync(file.fileno())  # It must be on the disk before a manifest names it.
         return name
 
     @contextmanager
