@@ -99,7 +99,6 @@ MARKED_UP = Answer(
     mediums=(MARKUP,),
     steps=(Step(MARKUP, MARKUP, MARKUP, MARKUP, (MARKUP,), (_MARKED,)),),
 )
-_SAMPLES = {"drawn": MAIL, "declined": DECLINED, "stepwise": STEPWISE, "marked up": MARKED_UP}
 
 
 class StandIn:
@@ -133,7 +132,9 @@ class StandIn:
             question += f" {os.environ.get('CUDA_VISIBLE_DEVICES')}"
         text = " ".join([f"{width}x{height}", question, self.reasoner, *self.knowledge, *choices])
         text += f" about {about}" if about else ""
-        return _SAMPLES.get(question) or Answer(question, text, 0.5, "model", (), (), SceneGraph())
+        if question == "declined":
+            return DECLINED
+        return Answer(question, text, 0.5, "model", (), (), SceneGraph())
 
     def ask_many(self, requests):
         for request in requests:

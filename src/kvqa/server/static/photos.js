@@ -50,10 +50,18 @@ export async function choosePhoto(file) {
     draw();
     announce(`Photo chosen: ${file.name}. Now type a question.`);
   } catch (error) {
-    if (current === photo) show(before?.preview ? before : null);
+    if (current === photo) giveWayTo(before?.preview ? before : null);
     complain("photo", error.message);
   }
   events.dispatchEvent(new Event("read"));
+}
+
+function giveWayTo(earlier) {
+  if (earlier) {
+    photos.set(earlier.id, earlier); // It may have been dropped as unused meanwhile.
+    keepPhoto(earlier);
+  }
+  show(earlier);
 }
 
 /** The server draws the preview: it knows HEIC and TIFF, and finds a damaged file before any question is asked. */
@@ -75,7 +83,8 @@ export function dropPhotosBut(needed) {
     if (photo === current || needed.includes(photo.id)) continue;
     photos.delete(photo.id);
     discard("photos", photo.id);
-    URL.revokeObjectURL(addressOf(photo));
+    URL.revokeObjectURL(addresses.get(photo.preview));
+    addresses.delete(photo.preview);
   }
 }
 
