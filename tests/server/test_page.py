@@ -147,6 +147,7 @@ def test_the_conversation_and_the_knowledge_outlast_the_api_page_and_a_reload(se
     expect(page.locator("#call")).to_contain_text("-F image=@coffee.jpg")
     expect(page.locator("#reply")).to_contain_text('"answer": "Italy"')
     expect(page.get_by_role("heading", name="POST /v1/ask")).to_be_visible()
+    expect(page.locator("main")).not_to_contain_text("<code>")
     check_usable(page)
     page.go_back()
     page.reload()

@@ -1,12 +1,10 @@
 """The API's reference page, written from its OpenAPI description so that the two cannot differ."""
 
 import json
-import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup, escape
 
 from kvqa.server.routes.forms import CAUSES
 
@@ -39,7 +37,7 @@ def reference_page(description: Schema, address: str) -> str:
     ]
     objects = {name: schema for name, schema in schemas.items() if not name.startswith("Body_")}
     templates = Environment(loader=PackageLoader("kvqa.server"), autoescape=True, undefined=StrictUndefined)
-    templates.filters |= {"fields": _fields, "prose": _prose}
+    templates.filters["fields"] = _fields
     example = json.dumps(json.loads(EXAMPLE_REPLY.read_bytes()), indent=2)
     return templates.get_template("api.html").render(
         routes=routes, objects=objects, causes=CAUSES, address=address, example=example
@@ -62,8 +60,3 @@ def _fields(schema: Schema) -> list[_Field]:
         _Field(name, field, name in schema.get("required", ()), field.get("description", ""))
         for name, field in schema.get("properties", {}).items()
     ]
-
-
-def _prose(text: str) -> Markup:
-    """A description, with what stands in backticks as code."""
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))

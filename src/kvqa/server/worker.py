@@ -54,8 +54,9 @@ class Worker:
         job = self._thread.submit(self._timed, work)
         self._tickets[job] = ticket
         result, left = asyncio.wrap_future(job), asyncio.create_task(_until_gone(request))
+        either: list[asyncio.Future[Any]] = [result, left]
         try:
-            await asyncio.wait([result, left], return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
             if job.cancel():
                 raise ClientDisconnect
             return await result

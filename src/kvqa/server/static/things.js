@@ -68,10 +68,10 @@ function teaching(photo) {
   const isTaught = knowledge.overview?.taught.some(({ id, store }) => id === taught?.id && store === taught.store);
   if (isTaught) {
     const undo = button("Undo", () => forget(taught), { key: "teach", ariaLabel: "Undo the teaching" });
-    return [make("span", { className: "hint" }, `Taught to ${taught.store} as ${taught.thing}.`), undo];
+    return [make("div", { className: "line" }, make("span", { className: "hint" }, `Taught to ${taught.store} as ${taught.thing}.`), undo)];
   }
   if (!(thing && knowledge.options?.may_change_stores)) return [];
-  if (!thing.store) return [make("span", { className: "hint" }, "Photos can be taught to a store, for things with a name or id of their own.")];
+  if (!thing.store) return [make("span", { className: "hint" }, "Only a thing in a store, with a name or id of its own, can be taught this photo.")];
   const learn = async () => {
     photo.taught = { store: thing.store, thing: thing.about, id: await teach(thing, photo.file) };
     await keepPhoto(photo);
