@@ -4,7 +4,7 @@ import csv
 import json
 import re
 import tempfile
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from zlib import crc32
 
@@ -30,7 +30,8 @@ class Case:
     match: str = "exact"
     entity: str | None = None
     about: str | None = None
-    columns: list = field(default_factory=list)
+    column: str = ""
+    """The header of the column that a lookup asks for, if there is one."""
 
     def accepts(self, text, evidence):
         if self.match == "column":
@@ -61,8 +62,9 @@ def workplaces(data, folder=None, notes=True):
     for place in sorted(path for path in (folder or data / "workplaces").iterdir() if path.is_dir()):
         knowledge = (*sorted(place.glob("*.csv")), *([place / "notes"] if notes and (place / "notes").is_dir() else []))
         for q in _lines(place / "questions.jsonl"):
-            photo, extra = data / "coco" / q["image"], {key: q[key] for key in ("kind", "match", "entity", "columns")}
-            yield Case(q["id"], place.name, knowledge, photo, q["question"], q["answers"], **extra)
+            photo, extra = data / "coco" / q["image"], {key: q[key] for key in ("kind", "match", "entity")}
+            column = q["columns"][-1].partition(":")[2] if q["columns"] else ""
+            yield Case(q["id"], place.name, knowledge, photo, q["question"], q["answers"], column=column, **extra)
 
 
 def is_held_out(row):
@@ -82,7 +84,16 @@ def attributes(data, part):
                 csv.writer(file).writerows([["name", *q["row"]], ["Product", *q["row"].values()]])
             photo, kind = DATA / "samples" / "cat.jpg", "cell" if q["columns"] else "decline"
             yield Case(
-                q["id"], "attributes", (table,), photo, q["question"], q["columns"], kind, "column", about="Product"
+                q["id"],
+                "attributes",
+                (table,),
+                photo,
+                q["question"],
+                q["columns"],
+                kind,
+                "column",
+                about="Product",
+                column="".join(q["columns"]),
             )
 
 
@@ -91,7 +102,15 @@ def grocery(data):
     for q in _lines(shop / "questions.jsonl"):
         knowledge = shop / "catalogue.csv", shop / "countries.csv"
         yield Case(
-            q["id"], "grocery", knowledge, shop / q["image"], q["question"], q["answers"], q["kind"], entity=q["entity"]
+            q["id"],
+            "grocery",
+            knowledge,
+            shop / q["image"],
+            q["question"],
+            q["answers"],
+            q["kind"],
+            entity=q["entity"],
+            column=q["facts"][-1][1] if q["facts"] else "",
         )
 
 

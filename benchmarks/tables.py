@@ -2,10 +2,10 @@
 
 python benchmarks/tables.py DATA workplaces attributes-test grocery   # any of the sets in table_sets.py
 python benchmarks/tables.py DATA workplaces --named --show            # the thing is given; list what is not right
-python benchmarks/tables.py DATA --fit                                # write the confidence's weights
+python benchmarks/tables.py DATA --fit                                # write those weights
 
-The confidence is fitted on `workplaces` and on the held-out products of `attributes`. A workplace is always scored
-with weights that were fitted without it.
+The second reading and the confidence are fitted on `workplaces`, `grocery` and the held-out products of `attributes`.
+A workplace, or the grocery, is always scored with weights that were fitted without it.
 """
 
 import argparse
@@ -18,16 +18,26 @@ from unittest import mock
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import expit, log_expit
+from scipy.special import expit, log_expit, logsumexp
 from table_sets import DECLINED, RIGHT, SETS, WRONG
 
 from kvqa import Answerer
 from kvqa.decision import records
 from kvqa.evaluation.statistics import bootstrap_interval, calibration_error
+from kvqa.querying import second_reading
 
-UNCALIBRATED = {"odds": 1.0, "odds among columns": 0, "header's words asked": 0, "is a test": 0, "offset": 0}
+# The weights that would leave the reader's probabilities as they are. Each fit is drawn weakly toward them.
+SECOND_READING = {
+    "reader": 1,
+    "span among columns": 0,
+    "span against none": 0,
+    "whole header asked": 0,
+    "is a column": 0,
+}
+CONFIDENCE = {"odds": 1, "odds among columns": 0, "header's words asked": 0, "is a test": 0, "offset": 0}
 # Only the upper range decides anything, and an answer that all but no reading gives says little about it.
 LEAST_FITTED = 0.05
+UNLISTED = "nothing listed"
 
 
 @cache
@@ -43,33 +53,58 @@ def ask(case, weights=None):
 
 def named(case):
     """The case with its thing given, so that only the reading counts."""
-    return replace(case, about=case.about or case.entity or "nothing listed")
+    return replace(case, about=case.about or case.entity or UNLISTED)
+
+
+def calls(data, module, function, weights):
+    """Each development question that calls the function once, with its thing given, and the call's arguments."""
+    shop = {case.question: case for case in sorted(SETS["grocery"](data), key=lambda case: bool(case.answers))}
+    for case in map(named, (*SETS["workplaces"](data), *SETS["attributes-dev"](data), *shop.values())):
+        with mock.patch.object(module, function, wraps=getattr(module, function)) as watched:
+            if case.kind != "look":
+                ask(case, weights)
+        if watched.call_count == 1:
+            yield case, watched.call_args.args
 
 
 @cache
-def fitting_rows(data):
-    """For each development question with some answer: its group, its signals, and whether the answer is right."""
+def column_rows(data):
+    """For each lookup that is read twice: its group, its columns' signals, and which of them are right."""
     rows = []
-    for case in map(named, (*SETS["workplaces"](data), *SETS["attributes-dev"](data))):
-        with mock.patch.object(records, "confidence_signals", wraps=records.confidence_signals) as watched:
-            if case.kind != "look":
-                ask(case)
-        if watched.call_count == 1:
-            findings, lead = watched.call_args.args
-            signals = records.confidence_signals(findings, lead)
-            if expit(signals["odds"]) > LEAST_FITTED:
-                is_right = case.accepts(lead.outcome.answer, lead.outcome.facts)
-                rows.append((case.group, [signals[name] for name in UNCALIBRATED], is_right))
+    for case, (question, paths, target) in calls(data, second_reading, "column_signals", SECOND_READING | CONFIDENCE):
+        signals = second_reading.column_signals(question, paths, target)
+        right = [path.column.header == case.column for path in paths] + [not case.column]
+        if any(right) and case.about != UNLISTED:
+            rows.append((case.group, np.array([signals[name] for name in SECOND_READING]).T, np.array(right)))
     return rows
 
 
 @cache
+def answer_rows(data):
+    """For each question with some answer: its group, its signals, and whether the answer is right."""
+    rows = []
+    for case, (findings, lead) in calls(data, records, "confidence_signals", fit_columns(data) | CONFIDENCE):
+        signals = records.confidence_signals(findings, lead)
+        if expit(signals["odds"]) > LEAST_FITTED:
+            is_right = case.accepts(lead.outcome.answer, lead.outcome.facts)
+            rows.append((case.group, np.array([signals[name] for name in CONFIDENCE]), is_right))
+    return rows
+
+
+def fitted(start, rows, without, log_likelihood):
+    kept, first = [row[1:] for row in rows if row[0] != without], np.array(list(start.values()), float)
+    found = minimize(lambda w: np.sum((w - first) ** 2) - sum(log_likelihood(x @ w, y) for x, y in kept), first)
+    return dict(zip(start, found.x.round(3).tolist(), strict=True))
+
+
+def fit_columns(data, without=None):
+    return fitted(SECOND_READING, column_rows(data), without, lambda z, right: logsumexp(z[right]) - logsumexp(z))
+
+
+@cache
 def fit(data, without=None):
-    """Logistic regression, drawn weakly toward leaving the probability as it is."""
-    _, signals, right = map(np.array, zip(*(row for row in fitting_rows(data) if row[0] != without), strict=True))
-    start = np.array(list(UNCALIBRATED.values()))
-    found = minimize(lambda w: np.sum((w - start) ** 2) - log_expit((2 * right - 1) * (signals @ w)).sum(), start)
-    return dict(zip(UNCALIBRATED, found.x.round(3).tolist(), strict=True))
+    confidence = fitted(CONFIDENCE, answer_rows(data), without, lambda z, right: log_expit(z if right else -z))
+    return fit_columns(data, without) | confidence
 
 
 def report(title, results):
@@ -110,7 +145,7 @@ def main():
         cases = list(SETS[name](arguments.data))
         if arguments.named:
             cases = [named(case) for case in cases if case.kind != "look"]
-        refit = name.startswith("workplaces")
+        refit = name.startswith("workplaces") or name == "grocery"
         results = [(case, ask(case, fit(arguments.data, case.group) if refit else None)) for case in cases]
         for case, answer in results if arguments.show else ():
             if case.mark(answer) != RIGHT:

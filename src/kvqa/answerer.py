@@ -205,7 +205,7 @@ class Answerer:
     def _from_records(self, request: Perceived, part: str) -> Decision | None:
         """`part` is the request's question, or a half of it."""
         shown = Shown.called(self._knowledge.catalogue, request.about) if request.about else None
-        inquiry = self._querier.inquire(question_reader().read(request.question), part, shown)
+        inquiry = self._querier.inquire(question_reader().read(request.question), part, shown, self.calibration)
         if inquiry.is_of(AnswerSource.SEEN, AnswerSource.WRITTEN):
             return None
         picture, beside = request.photo or request.scene, None

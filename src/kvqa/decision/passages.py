@@ -16,8 +16,10 @@ _WORTH_SHOWING = 0.15
 _LOOKUP = 0.3
 # A cell that is this sure is not checked against them.
 _SURE_CELL = 0.93
-# A span overrules a cell that is more likely right than not only when it is this sure, and surer than the cell.
-_OVERRULING = 0.85
+# A cell that is this likely to be the answer is a rival.
+_RIVAL = 0.1
+# A span overrules a rival only when it is this sure, and surer than the rival.
+_OVERRULING = 0.9
 
 
 def may_be_in_prose(decision: Decision, findings: Sequence[Finding]) -> bool:
@@ -48,7 +50,7 @@ def passage_answer(
     text = None if is_test else matching_choice(quote.text, choices) if choices else quote.text
     evidence = quote.evidence, *([own.known_by] if own and own.known_by else [])
     step = Step(QUERY, "a passage" + (f" about {own.record.name}" if own else ""), "", "", (), ())
-    if text and sure >= (max(_OVERRULING, tabled.confidence) if tabled.confidence > 0.5 else LEAST_CONFIDENCE):
+    if text and sure >= (max(_OVERRULING, tabled.confidence) if tabled.confidence > _RIVAL else LEAST_CONFIDENCE):
         candidates = best_candidates([(text, sure)])
         found = replace(tabled, answer=text, confidence=candidates[0].confidence, candidates=candidates, reason=None)
         return replace(found, evidence=evidence, steps=(step,), considered=(text,))

@@ -60,17 +60,25 @@ class SpanReader:
 
     def read(self, question: str, text: str, parts: Sequence[tuple[int, int]]) -> Span | None:
         """The likeliest span that lies within one of these ranges of the text's characters."""
+        return self.read_each(question, text, [parts])[0]
+
+    def read_each(self, question: str, text: str, groups: Sequence[Sequence[tuple[int, int]]]) -> list[Span | None]:
+        """`read` for several groups of ranges, in one pass of the model."""
         encoding = self._tokenizer.encode(question, text)
         starts, ends = self._run(np.array([encoding.ids]), np.array([encoding.attention_mask]))[0].T
         first, last = np.array(encoding.offsets).T
         is_text = (np.array(encoding.sequence_ids) == 1) & (last > first)
-        inside = np.array([is_text & (first >= start) & (last <= end) for start, end in parts])
-        begin, end = np.nonzero(np.tril(np.triu(inside.T @ inside), _LONGEST_SPAN - 1))
-        if not len(begin):
-            return None
-        margins = starts[begin] + ends[end] - starts[0] - ends[0]
-        best = margins.argmax()
-        return Span(int(first[begin[best]]), int(last[end[best]]), float(margins[best]))
+
+        def likeliest(parts: Sequence[tuple[int, int]]) -> Span | None:
+            inside = np.array([is_text & (first >= start) & (last <= end) for start, end in parts])
+            begin, end = np.nonzero(np.tril(np.triu(inside.T @ inside), _LONGEST_SPAN - 1))
+            if not len(begin):
+                return None
+            margins = starts[begin] + ends[end] - starts[0] - ends[0]
+            best = margins.argmax()
+            return Span(int(first[begin[best]]), int(last[end[best]]), float(margins[best]))
+
+        return list(map(likeliest, groups))
 
 
 @cache

@@ -1,6 +1,6 @@
 """One question put to a catalogue: its readings for each table, and what each gives for each thing."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
@@ -15,6 +15,7 @@ from kvqa.querying.planning import Candidate, plan
 from kvqa.querying.query import Outcome, Query, Thing
 from kvqa.querying.reader import QuestionReader, Reading
 from kvqa.querying.running import run
+from kvqa.querying.second_reading import reconsidered
 from kvqa.querying.vocabulary import Operation, Source, Tag
 from kvqa.recognition.subject import Subject
 
@@ -74,8 +75,11 @@ class Querier:
         self._catalogue, self._reader = catalogue, reader
         self._paths = cache(lambda table: find_paths(catalogue, table))
 
-    def inquire(self, whole: Reading, part: str, given: Shown | None = None) -> "Inquiry":
-        """`part` is the question or a half of it. `given` is the thing that the user says is meant."""
+    def inquire(self, whole: Reading, part: str, given: Shown | None, weights: Mapping[str, float]) -> "Inquiry":
+        """`part` is the question or a half of it. `given` is the thing that the user says is meant.
+
+        `weights` are those of the second reading.
+        """
         reading = self._reader.read(part)
         # In "the price and weight of the Fern Lamp", both halves are about the lamp.
         named = find_named(self._catalogue, reading) or [
@@ -92,6 +96,7 @@ class Querier:
             if unnamed != part:
                 other = self._reader.match(self._reader.read(unnamed), headings)
                 scores = scores._replace(target=np.sqrt(scores.target * other.target))
+            scores = scores._replace(target=reconsidered(reading, paths, scores.target / scores.target.sum(), weights))
             plans[table] = plan(reading, scores, paths, named)
         return Inquiry(reading, named, plans)
 

@@ -56,6 +56,7 @@ class Operands:
             return None, 1.0
         found = [one[:2] for one in (find_dates if path.content == Content.DATE else find_quantities)(question)]
         found = [(a, b) for a, b in found if not any(each.span.start <= a < each.span.end for each in self.named)]
+        found = [(a, b) for a, b in found if not question[:a].lower().endswith(" per ")]  # "Per 100 g" is no limit.
         tagged = [span for span in found if self.reading.tagged(*span)[Tag.VALUE] > MISFIT]
         values = [question[start:end] for start, end in tagged or found]
         # "Is ten dollars enough for one?" has two numbers, and one amount.

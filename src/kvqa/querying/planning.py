@@ -39,7 +39,7 @@ def plan(reading: Reading, scores: Scores, paths: Sequence[Path], named: Sequenc
     target = scores.target * [*(column_fit(path, reading, named) for path in paths), 1]
     scores = scores._replace(target=target / target.sum())
     planner, subject = _Planner(reading, scores, paths, named), next(iter(named), None)
-    unseen = reading.source[[Source.RECORDS, Source.GENERAL]].sum()
+    unseen = 1 - reading.source[[Source.SEEN, Source.WRITTEN]].sum()
     naming = scores.target[-1] * scores.operation[-1, Operation.NAME] * unseen
     # "Which driver is this?" asks for a column, if there is one called Driver.
     others = (path for path in paths if not path.hops and path.place not in (None, path.base.name_column))
