@@ -141,7 +141,11 @@ def _refusal(findings: Sequence[Finding]) -> tuple[Finding, str]:
     declining = _pooled(findings, lambda finding: finding.outcome.reason or None)
     agreeing = best_answer(findings)
     if declining and declining[0][1] >= sum(finding.probability for finding in agreeing):
-        return next(finding for finding in findings if finding.outcome.reason == declining[0][0]), declining[0][0]
+        lead = next(finding for finding in findings if finding.outcome.reason == declining[0][0])
+        if lead.thing and lead.query and _share_of_column(findings, lead) < 0.5:
+            # That a doubtful column is empty is not why there is no answer.
+            return lead._replace(query=None), "No column clearly answers this."
+        return lead, lead.outcome.reason
     lead = agreeing[0]
     others = [finding for finding in findings if finding.outcome.answer != lead.outcome.answer]
     by_thing = [finding for finding in others if finding.query == lead.query]
@@ -158,6 +162,13 @@ def _refusal(findings: Sequence[Finding]) -> tuple[Finding, str]:
     if rival and misread[0].outcome.answer:
         return lead, f"The question may ask for {said}, or for {rival.words(lead.thing)}."
     return lead, f"The nearest that the tables come is {said}, which may not be what is asked."
+
+
+def _share_of_column(findings: Sequence[Finding], lead: Finding) -> float:
+    """The probability that the question is about the column of `lead`, supposing that it is about its thing."""
+    own = [finding for finding in findings if finding.thing == lead.thing]
+    same = (one for one in own if one.query and lead.query and one.query.target is lead.query.target)
+    return sum(one.probability for one in same) / sum(one.probability for one in own)
 
 
 def _either(things: Sequence[Thing]) -> str:
