@@ -201,3 +201,13 @@ def test_the_things_of_an_asset_register(data, table, photo, row):
     register = Knowledge.open([data / "hard-cases" / "tables" / table]).catalogue
     sightings = Recogniser(register).recognise(load_photo(data / photo)).sightings
     assert next((each.record.row for each in sightings if each.probability >= 0.75), None) == row
+
+
+def test_one_of_two_packs_is_picked_by_place_or_by_its_words(data, catalogue):
+    names = ("Tropicana Apple Juice", "Tropicana Juice Smooth", "Bravo Orange Juice", "Bravo Apple Juice")
+    rows = "".join(f"{name},3,{data / 'grocery' / 'reference' / name.replace(' ', '-')}.jpg\n" for name in names)
+    recogniser = Recogniser(catalogue("name,price,photo\n" + rows))
+    photo = load_photo(data / "hard-cases" / "photos" / "two_juices.jpg")
+    assert list(map(named, recogniser.recognise_several(photo))) == ["Tropicana Apple Juice", "Bravo Orange Juice"]
+    for words in ("the one on the right", "the orange juice"):
+        assert named(recogniser.recognise(photo, words)) == "Bravo Orange Juice"

@@ -28,6 +28,8 @@ class Description:
     """Its names. Things that differ only by a number have the same ones, and so tie."""
     kind: str
     """What it is, where its name does not tell: "cat" for Biscuit."""
+    is_self_describing: bool
+    """Whether the prompts say all that a photo could confirm. A book's title does not, nor does a stock number."""
     nouns: tuple[str, ...]
     """The taxonomy's nouns for it, the head noun first."""
     names: tuple[str, ...]
@@ -54,7 +56,8 @@ def describe(record: Record, catalogue: Catalogue) -> Description:
     titles = [text for text in cells.values() if name and set(name_words(name)) < set(name_words(text))][:1]
 
     prompts = [name, *names[1:], *titles]
-    if _tells_the_kind(nouns, kind_nouns):
+    photos = tuple(catalogue.photos(record))
+    if is_self_describing := _tells_the_kind(nouns, kind_nouns):
         # "Crane" needs its kind, and "Gray Catbird" does not.
         prompts += [f"{name}, {kind}"] if kind_nouns and len(taxonomy().realms(nouns[0])) > 1 else []
         nouns += [noun for alias in names[1:] for noun in taxonomy().nouns(alias)]
@@ -62,9 +65,13 @@ def describe(record: Record, catalogue: Catalogue) -> Description:
     else:
         prompts[0] = ", ".join(filter(None, [name or " ".join(details), kind]))
         nouns = kind_nouns or [noun for text in (*names[1:], *titles) for noun in taxonomy().nouns(text)]
+        # FR-07, a fridge with no photo, is as well described as a record called Fridge.
+        if is_self_describing := bool(kind_nouns and name != record.name and not photos):
+            prompts.append(kind)
     words = frozenset(word for text in (*names, *titles, *details) for word in name_words(text))
-    photos = tuple(catalogue.photos(record))
-    return Description(tuple(dict.fromkeys(filter(None, prompts))), kind, tuple(nouns), names, words, photos)
+    return Description(
+        tuple(dict.fromkeys(filter(None, prompts))), kind, is_self_describing, tuple(nouns), names, words, photos
+    )
 
 
 def kind_columns(headers: list[str]) -> list[int]:

@@ -100,19 +100,22 @@ class Comparison:
         """Each is [K]. Cosines with texts are in hundredths, and those with photos in tenths."""
         return self._appearance | self._geometry | self._words(label)
 
-    @cached_property
-    def matches(self) -> list[Match]:
+    def match(self, thoroughly: bool = False) -> list[Match]:
         """Each candidate's best match by keypoints. Embeddings rank covers badly, so more of those are tried."""
         matcher, found = Matcher(self._photo, self._embedder.cache), [Match()] * len(self._places)
         for rank, place in enumerate(np.flatnonzero(self._pictured)):
-            if rank < _MATCHED or (self._flatness[place] > _PRINTED and max(found).inliers < CONFIRMED):
+            if thoroughly or rank < _MATCHED or (self._flatness[place] > _PRINTED and max(found).inliers < CONFIRMED):
                 photos = references(self.descriptions[place], self._embedder)[:_MATCHED_PHOTOS]
                 found[place] = max(map(matcher.match, photos), default=Match())
         return found
 
+    @cached_property
+    def _matches(self) -> list[Match]:
+        return self.match()
+
     def how(self, place: int, label: Label) -> tuple[str, str]:
         """What best shows that it is that candidate, as what the photo does and to what."""
-        description, inliers = self.descriptions[place], self.matches[place].inliers
+        description, inliers = self.descriptions[place], self._matches[place].inliers
         name = description.names[0]
         if inliers >= CONFIRMED:
             return f"matches at {inliers} points", f"the reference photo of {name}"
@@ -124,7 +127,7 @@ class Comparison:
 
     def why_not(self, place: int | None) -> str:
         """Why the thing may be unlisted, given the likeliest candidate, if there is one."""
-        if place is not None and self._flatness[place] > _PRINTED and self.matches[place].inliers < CONFIRMED:
+        if place is not None and self._flatness[place] > _PRINTED and self._matches[place].inliers < CONFIRMED:
             return "it matches no reference photo"
         if place is None or 100 * self._negatives.max() - self._appearance["name"][place] > _CLEAR_LEAD:
             return f"it looks more like “{taxonomy().labels[self._negatives.argmax()]}” than like anything listed"
@@ -170,7 +173,7 @@ class Comparison:
         overlap = np.zeros(len(places))
         shares = (softmax(each / _TEMPERATURE, -1) ** 0.5 for each in (self._reference_cosines, self._label_cosines))
         overlap[pictured] = np.log(np.dot(*shares))
-        is_named = np.array([bool(each.nouns) and not each.kind for each in self.descriptions])
+        is_named = np.array([each.is_self_describing for each in self.descriptions])
         return {
             "constant": np.ones(len(places)),
             "pictured": pictured * 1.0,
@@ -199,8 +202,8 @@ class Comparison:
 
     @cached_property
     def _geometry(self) -> Features:
-        inliers = np.log(np.maximum([match.inliers for match in self.matches], _CHANCE_INLIERS) / _CHANCE_INLIERS)
-        correlation = np.maximum([match.correlation for match in self.matches], 0)
+        inliers = np.log(np.maximum([match.inliers for match in self._matches], _CHANCE_INLIERS) / _CHANCE_INLIERS)
+        correlation = np.maximum([match.correlation for match in self._matches], 0)
         printed = expit(2 * (self._flatness - _PRINTED)) * self._pictured
         return {
             "inliers": inliers,

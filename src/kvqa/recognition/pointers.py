@@ -25,6 +25,7 @@ _POSITIONS = {
     r"bottom(?:most)?|lower|lowest|below|underneath": Position(1, -1),
     r"middle|cent(?:re|er|ral)": Position(0, None),
 }
+_PLACEHOLDERS = {"thing", "things", "ones", "item", "object", "hand", "side"}
 _ORDINALS = ("second", "third", "fourth", "fifth")
 
 # Log odds, which are set and not fitted. The user knows what they mean, but "this truck" may be the cement mixer.
@@ -33,12 +34,14 @@ NAMED = 6.0
 RELATED = 1.5
 """They share a word with it, or name a wider or narrower kind."""
 _GENERAL = 60  # a noun with more related labels than this, like "device" or "dish", tells nothing
+_NARROW = 20  # and one with more than this, like "truck" or "appliance", is used too loosely to rule a thing out
 
 
 @dataclass(frozen=True)
 class Pointer:
     position: Position | None
     words: tuple[str, ...]
+    """Those that describe the thing."""
     noun: str
     """The taxonomy's noun for the thing, if the words hold one."""
 
@@ -51,7 +54,7 @@ class Pointer:
         if position and position.place is not None:
             position = position._replace(place=-1 - steps if position.place else steps)
         rest = plain.replace(match[0], "", 1) if match else plain
-        words = tuple(word for word in rest.split() if word not in STOP_WORDS)
+        words = tuple(word for word in rest.split() if word not in STOP_WORDS | _PLACEHOLDERS)
         return cls(position, words, next(iter(taxonomy().nouns(" ".join(words))), "") if words else "")
 
     def log_odds(self, description: Description) -> float:
@@ -65,17 +68,18 @@ class Pointer:
             return NAMED
         if self.noun and any(known.are_synonyms(self.noun, answer_key(text)) for text in texts):
             return NAMED
-        return RELATED * (any(said & words for words in written) + (self._is_exact and self._is_related(description)))
+        return RELATED * (
+            any(said & words for words in written) + (self._has_at_most(_GENERAL) and self._is_related(description))
+        )
 
     def rules_out(self, description: Description) -> bool:
         """Whether it names another kind of thing: a spoon is no cup. A carton may well be juice."""
-        if not (self._is_exact and description.nouns) or self.log_odds(description):
+        if not (self._has_at_most(_NARROW) and description.nouns) or self.log_odds(description):
             return False
         return taxonomy().realm(self.noun) == taxonomy().realm(description.nouns[0])
 
-    @property
-    def _is_exact(self) -> bool:
-        return bool(self.noun) and len(taxonomy().related_labels(self.noun)) <= _GENERAL
+    def _has_at_most(self, labels: int) -> bool:
+        return bool(self.noun) and len(taxonomy().related_labels(self.noun)) <= labels
 
     def _is_related(self, description: Description) -> bool:
         return any(taxonomy().are_related(self.noun, noun) for noun in description.nouns)

@@ -1,7 +1,7 @@
 """Which of the user's things a photo shows, if any: by its code, its picture and the words on it."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -14,6 +14,7 @@ from kvqa.perception.codes import read_barcodes
 from kvqa.perception.embeddings import Embedder
 from kvqa.perception.photos import WORKING_SIDE, Box, Photo
 from kvqa.perception.printed import Line, read_lines
+from kvqa.perception.visible import visibility
 from kvqa.recognition import regions
 from kvqa.recognition.calibration import shipped_weights
 from kvqa.recognition.candidates import MOST_FOUND, SMALL, Candidates
@@ -30,6 +31,7 @@ _ANSWERED = 0.75  # below this, a question is declined, so a closer look for a c
 _CLOSER_SIDE = 4096  # that look searches a 12-megapixel photo at full resolution
 _CLOSER_ZOOM = 1.5  # and enlarges a smaller one, whose plates it then outlines better
 _VOUCHED = 3.0  # log odds for a thing that the question calls by its name, and against one that it calls otherwise
+_PLAINLY_SEEN = 2.5  # standard deviations; "this kit" and "this model" stay below, and so rule nothing out
 _NO_POINTER = Pointer(None, (), "")
 
 
@@ -51,7 +53,7 @@ class Recogniser:
         if isinstance(photo, SceneGraph):
             return self._in_scene(photo, photo.entities, pointed)
         if not pointed.position:
-            return self._in_photo(photo, pointed)
+            return self._as_described(photo, pointed)
         if box := self._region_at(photo, pointed.position):
             return self._in_photo(photo.crop(box), pointed)
         return Subject(reason=f"I cannot make out which thing is {pointer}")
@@ -61,14 +63,11 @@ class Recogniser:
         if isinstance(photo, SceneGraph):
             found = _different([self._in_scene(SceneGraph(), [entity], _NO_POINTER) for entity in photo.entities])
             return [subject for subject in found if _likely(subject)] or [self.recognise(photo)]
-        if self._candidates.count and len(boxes := self._locate(photo)) > 1:
-            strips = regions.strips_around(boxes, regions.widest_axis(boxes))
-            return _different([self.recognise(photo.crop(strip)) for strip in strips])
-        across = int(photo.image.height > photo.image.width)
-        for axis in (across, 1 - across):
-            halves = _different([self.recognise(photo.crop(half)) for half in regions.equal_strips(2, axis)])
-            if len(halves) > 1 and all(map(_likely, halves)):
-                return halves
+        for boxes in self._divisions(photo) if self._candidates.count else ():
+            parts = _different([self.recognise(photo.crop(box)) for box in boxes])
+            # An empty half is no thing, but a located thing is one even if it is not listed.
+            if len(parts) > 1 and (all(map(_likely, parts)) or boxes not in map(regions.halves, (0, 1))):
+                return parts
         return [self.recognise(photo)]
 
     def index(self) -> int:
@@ -81,6 +80,23 @@ class Recogniser:
 
     def _lines(self, photo: Photo, side: int = WORKING_SIDE, zoom: float = 1) -> list[Line]:
         return read_lines(photo, side, zoom, self._embedder.cache)
+
+    def _as_described(self, photo: Photo, pointer: Pointer) -> Subject:
+        """If the most prominent thing does not fit the words, as in "the orange juice", another in the photo may."""
+
+        def is_named(record: Record) -> bool:
+            return pointer.log_odds(self._candidates.describe(record)) == NAMED
+
+        whole = self._in_photo(photo, pointer)
+        if not (pointer.words and _likely(whole)) or is_named(whole.sightings[0].record):
+            return whole
+        if not any(map(is_named, self._pointed_at(pointer))):
+            return whole
+        parts = (self._in_photo(photo.crop(box), pointer) for box in next(self._divisions(photo)))
+        return next((part for part in parts if _likely(part) and is_named(part.sightings[0].record)), whole)
+
+    def _pointed_at(self, pointer: Pointer) -> list[Record]:
+        return self._candidates.search([" ".join(pointer.words)]) if pointer.words else []
 
     def _in_photo(self, photo: Photo, pointer: Pointer) -> Subject:
         """The cheapest evidence first, and no more than is needed."""
@@ -98,7 +114,7 @@ class Recogniser:
         return subject
 
     def _by_appearance(self, photo: Photo, pointer: Pointer) -> Subject:
-        wanted = self._candidates.search([" ".join(pointer.words)]) if pointer.words else []
+        wanted = self._pointed_at(pointer)
         subject = self._weigh(photo, pointer, wanted, Label(()))
         if _top(subject) < _SETTLED and (label := Label(self._lines(photo))).words:
             subject = self._weigh(photo, pointer, wanted + self._candidates.named_in(label.words), label)
@@ -112,9 +128,10 @@ class Recogniser:
         if not records:
             return Subject(reason=comparison.why_not(None))
         preferred = np.array([pointer.log_odds(each) for each in comparison.descriptions])
+        is_seen = bool(pointer.noun) and visibility(self._embedder.siglip(photo), [pointer.noun])[0] > _PLAINLY_SEEN
         # A small thing, like a spoon beside a cup, hardly shows in the embedding. But "this dog" may be any dog.
         vouched = [
-            (odds == NAMED and not each.photos) - pointer.rules_out(each)
+            (odds == NAMED and not each.photos) - bool(is_seen and pointer.rules_out(each))
             for odds, each in zip(preferred.tolist(), comparison.descriptions, strict=True)
         ]
         probabilities = shipped_weights().probabilities(
@@ -141,11 +158,12 @@ class Recogniser:
         """With no pixels, each thing that the scene names points at records as a question's words would."""
         records = self._candidates.for_scene([*entities, *pointer.words])
         named = [Pointer.read(entity) for entity in entities]
+        is_seen = any(each.noun == pointer.noun for each in named)
         odds: dict[Record, tuple[float, str]] = {}
         for record in records:
             description = self._candidates.describe(record)
             best = max(zip((each.log_odds(description) for each in named), entities, strict=True), default=(0.0, ""))
-            if best[0] and not pointer.rules_out(description):
+            if best[0] and not (is_seen and pointer.rules_out(description)):
                 odds[record] = best[0] + pointer.log_odds(description), best[1]
         probabilities = softmax([*(each for each, _ in odds.values()), RELATED])
         sightings = (
@@ -165,8 +183,15 @@ class Recogniser:
             owners[frozenset(code.columns) or code.text].append(code.box)
         if len(boxes := regions.apart([found[0] for found in owners.values()])) > 1:
             return boxes
-        matches = sorted(self._candidates.compare(photo)[1].matches, reverse=True)
+        matches = sorted(self._candidates.compare(photo)[1].match(thoroughly=True), reverse=True)
         return regions.apart([match.box for match in matches if match.inliers >= CONFIRMED])
+
+    def _divisions(self, photo: Photo) -> Iterator[list[Box]]:
+        """Ways to cut a photo into one part for each thing, the best first."""
+        if len(boxes := self._locate(photo)) > 1:
+            yield regions.strips_around(boxes, regions.widest_axis(boxes))
+        long_side = int(photo.image.height > photo.image.width)
+        yield from map(regions.halves, (long_side, 1 - long_side))
 
     def _region_at(self, photo: Photo, position: Position) -> Box | None:
         axis, place = position

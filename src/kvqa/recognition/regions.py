@@ -30,6 +30,10 @@ def strips_around(boxes: Sequence[Box], axis: int) -> list[Box]:
     return _strips([0, *((first + second) / 2 for first, second in pairwise(centres)), 1], axis)
 
 
+def halves(axis: int) -> list[Box]:
+    return equal_strips(2, axis)
+
+
 def equal_strips(count: int, axis: int) -> list[Box]:
     return _strips([step / count for step in range(count + 1)], axis)
 
