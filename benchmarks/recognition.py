@@ -3,7 +3,8 @@
 python benchmarks/recognition.py DATA codes        # barcodes, real plates and drawn tags, which no weight is fitted on
 python benchmarks/recognition.py DATA workplaces   # things known by name alone, which no weight is fitted on
 python benchmarks/recognition.py DATA pictures     # books, birds and groceries; recognition_fit.py leaves them out
-python benchmarks/recognition.py DATA speed        # processor time a photo, and a code among 100 and 1,000,000 rows
+python benchmarks/recognition.py DATA speed        # processor time a photo
+python benchmarks/recognition.py DATA scale        # and for a barcode among 100 and 1,000,000 rows
 """
 
 import argparse
@@ -80,6 +81,8 @@ def speed(data, folder):
         times = [seconds(recogniser, path) for path, _ in trial.photos[:7]]
         print(f"{trial.title}: {statistics.median(times[1:]):.2f} s a photo")
 
+
+def scale(data, folder):
     barcodes, recognisers = things(data, "barcodes"), {}
     for size in (100, 1_000_000):
         rows = read_table(data / "things" / "barcodes" / "table.csv")
@@ -87,7 +90,7 @@ def speed(data, folder):
             {"name": f"Part {n}", "code": f"{2 * 10**12 + 7 * n}", "location": "Bay 1"} for n in range(size - len(rows))
         ]
         (folder / str(size)).mkdir()
-        recognisers[size] = Recogniser(Trial("", rows, []).open(folder / str(size)), embedder)
+        recognisers[size] = Recogniser(Trial("", rows, []).open(folder / str(size)))
     times = defaultdict(list)
     for photo in (load_photo(path) for path, name in barcodes.photos * 3 if name):
         photo.image  # noqa: B018 (decoding is left out of the time)
@@ -101,7 +104,7 @@ def speed(data, folder):
 
 if __name__ == "__main__":
     commands = {"codes": codes, "workplaces": lambda data, folder: score(workplaces(data), folder)}
-    commands |= {"pictures": pictures, "speed": speed}
+    commands |= {"pictures": pictures, "speed": speed, "scale": scale}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path, help="the folder that holds coco/, things/, grocery/ and workplaces/")
     parser.add_argument("command", choices=commands)

@@ -211,3 +211,13 @@ def test_one_of_two_packs_is_picked_by_place_or_by_its_words(data, catalogue):
     assert list(map(named, recogniser.recognise_several(photo))) == ["Tropicana Apple Juice", "Bravo Orange Juice"]
     for words in ("the one on the right", "the orange juice"):
         assert named(recogniser.recognise(photo, words)) == "Bravo Orange Juice"
+
+
+def test_a_large_table_with_nothing_like_the_photo_lists_nothing(catalogue):
+    subject = Recogniser(catalogue(priced(*(f"Qzx{number}" for number in range(400))))).recognise(CAT)
+    assert (subject.sightings, subject.unlisted) == ((), 1)
+
+
+def test_none_of_hundreds_of_identical_things_is_singled_out(catalogue):
+    many = "tag,kind,owner\n" + "".join(f"CT-{number:04},cat,Owner {number // 50}\n" for number in range(400))
+    assert Recogniser(catalogue(many)).recognise(CAT).unlisted == 1

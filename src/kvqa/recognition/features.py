@@ -103,7 +103,7 @@ class Comparison:
     def match(self, thoroughly: bool = False) -> list[Match]:
         """Each candidate's best match by keypoints. Embeddings rank covers badly, so more of those are tried."""
         matcher, found = Matcher(self._photo, self._embedder.cache), [Match()] * len(self._places)
-        for rank, place in enumerate(np.flatnonzero(self._pictured)):
+        for rank, place in enumerate(np.flatnonzero(self._pictured).tolist()):
             if thoroughly or rank < _MATCHED or (self._flatness[place] > _PRINTED and max(found).inliers < CONFIRMED):
                 photos = references(self.descriptions[place], self._embedder)[:_MATCHED_PHOTOS]
                 found[place] = max(map(matcher.match, photos), default=Match())
