@@ -2,7 +2,7 @@
 
 python benchmarks/recognition.py DATA codes        # barcodes, real plates and drawn tags, which no weight is fitted on
 python benchmarks/recognition.py DATA workplaces   # things known by name alone, which no weight is fitted on
-python benchmarks/recognition.py DATA pictures     # books, birds and groceries; recognition_fit.py leaves them out
+python benchmarks/recognition.py DATA pictures     # books, birds and groceries, which the weights have seen
 python benchmarks/recognition.py DATA speed        # processor time a photo
 python benchmarks/recognition.py DATA scale        # and for a barcode among 100 and 1,000,000 rows
 """

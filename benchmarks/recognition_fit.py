@@ -2,7 +2,7 @@
 
     python benchmarks/recognition_fit.py DATA
 
-The first run takes about twenty minutes of one core. Every model's output is cached, so the next takes two.
+The first run takes about half an hour of one core. Every model's output is cached, so the next takes a few minutes.
 """
 
 import argparse

@@ -40,7 +40,7 @@ class Matcher:
         if (found := self._cache.get(key := ("SIFT match", self._photo.digest, reference.digest))) is None:
             self._cache.put(key, found := self._match(reference))
         inliers, correlation, box = found
-        return Match(inliers, correlation, Box(*box) if inliers else Match().box)
+        return Match(inliers, correlation, Box(*box)) if inliers else Match()
 
     def _match(self, reference: Photo) -> Match:
         if self._keypoints is None:
