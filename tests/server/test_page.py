@@ -189,8 +189,11 @@ def test_a_correction_holds_for_its_photo_and_can_be_taught(serve, visit, photo,
 
     answers(page, "sugar", "9 g", cases / "photos" / "tiny.png")
     expect(latest(page).locator(".kvqa-recognised")).to_contain_text("The barcode 4006381333931 is its EAN")
+    page.get_by_label("Which of your things is it?").fill("plum")
+    put(page, "variety")
+    expect(page.locator("#question-error")).to_contain_text("plum means no single thing")
     page.get_by_label("Which of your things is it?").fill("anjou")
-    page.keyboard.press("Enter")
+    answers(page, "variety", "Beurré")
     press(page, "Teach this photo to shop")
     expect(page.locator("#pinned")).to_contain_text("Taught to shop")
     press(page, "Change the thing")

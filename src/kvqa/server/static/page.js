@@ -7,6 +7,7 @@ import { change, knowledge, restoreKnowledge } from "./knowledge.js";
 import { choosePhoto, current, restorePhotos } from "./photos.js";
 import "./samples.js";
 import { takeToken } from "./server.js";
+import { unsettledName } from "./things.js";
 
 // Some systems give these no media type.
 const PHOTO_NAME = /\.(jpe?g|png|webp|hei[cf]|avif|tiff?|bmp|gif)$/i;
@@ -77,7 +78,9 @@ element("question").addEventListener("input", ({ target }) => sessionStorage.set
 element("ask-form").addEventListener("submit", async (event) => {
   event.preventDefault();
   await restored;
-  submit();
+  const name = await unsettledName();
+  if (name) complain("question", `${name} means no single thing of yours. Pick one under the photo, or empty that field.`);
+  else submit();
 });
 // What has the focus must not scroll under the question, which stays at the top.
 new ResizeObserver(([{ target }]) => element("talk").style.setProperty("--covered", `${target.offsetHeight + 16}px`)).observe(element("ask-form"));

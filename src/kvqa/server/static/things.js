@@ -23,13 +23,16 @@ export function choices(cards, pick) {
   return make("div", { className: "buttons things" }, cards.map(each));
 }
 
-/** A field that lists matching things as one types. Enter picks the only match, or the exact one. */
+/** A field that lists matching things as one types. Enter, or `settle`, picks the only match or the exact one. */
 export function searchField(label, pick) {
   const input = make("input", { type: "search", dir: "auto", autocomplete: "off", placeholder: "Search by name or code" });
   const found = make("div", { role: "status" });
-  const take = (card) => {
+  const clear = () => {
     input.value = "";
     found.replaceChildren();
+  };
+  const take = (card) => {
+    clear();
     pick(card);
   };
   const look = async () => {
@@ -46,12 +49,16 @@ export function searchField(label, pick) {
     clearTimeout(timer);
     timer = setTimeout(look, TYPING_PAUSE_MS);
   };
-  const onsubmit = async (event) => {
-    event.preventDefault();
+  const settle = async () => {
     const cards = await look();
     if (cards.length === 1) take(cards[0]);
+    return input.value.trim();
   };
-  return make("form", { className: "search", onsubmit }, make("label", {}, make("span", {}, label), input), found);
+  const onsubmit = (event) => {
+    event.preventDefault();
+    settle();
+  };
+  return make("form", { className: "search", onsubmit, settle, clear }, make("label", {}, make("span", {}, label), input), found);
 }
 
 /** Later questions on this photo are about the card's thing, or with null, about whatever is recognised. */
@@ -104,7 +111,13 @@ async function findAgain() {
   draw();
 }
 
-element("thing-search").append(searchField("Which of your things is it?", (card) => pin(current, card).then(() => rescueFocus("question"))));
+const beforeAsking = searchField("Which of your things is it?", (card) => pin(current, card).then(() => rescueFocus("question")));
+
+/** A name that was typed but not picked counts too. Resolves to it if it means no single thing. */
+export const unsettledName = async () => (element("thing-search").hidden ? "" : beforeAsking.settle());
+
+element("thing-search").append(beforeAsking);
+photoEvents.addEventListener("change", beforeAsking.clear);
 knowledgeEvents.addEventListener("change", findAgain);
 photoEvents.addEventListener("change", findAgain);
 // A row's number may mean a namesake in the next version of its file.
