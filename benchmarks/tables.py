@@ -19,7 +19,7 @@ from unittest import mock
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit, logsumexp
-from table_sets import DECLINED, RIGHT, SETS, WRONG
+from table_sets import DECLINED, RIGHT, SETS, WRONG, workplaces
 
 from kvqa import Answerer
 from kvqa.decision import records
@@ -59,7 +59,7 @@ def named(case):
 def calls(data, module, function, weights):
     """Each development question that calls the function once, with its thing given, and the call's arguments."""
     shop = {case.question: case for case in sorted(SETS["grocery"](data), key=lambda case: bool(case.answers))}
-    for case in map(named, (*SETS["workplaces"](data), *SETS["attributes-dev"](data), *shop.values())):
+    for case in map(named, (*workplaces(data, notes=False), *SETS["attributes-dev"](data), *shop.values())):
         with mock.patch.object(module, function, wraps=getattr(module, function)) as watched:
             if case.kind != "look":
                 ask(case, weights)
@@ -85,7 +85,7 @@ def answer_rows(data):
     rows = []
     for case, (findings, lead) in calls(data, records, "confidence_signals", fit_columns(data) | CONFIDENCE):
         signals = records.confidence_signals(findings, lead)
-        if expit(signals["odds"]) > LEAST_FITTED:
+        if expit(signals["odds"]) > LEAST_FITTED and not (case.kind == "passage" and case.column):
             is_right = case.accepts(lead.outcome.answer, lead.outcome.facts)
             rows.append((case.group, np.array([signals[name] for name in CONFIDENCE]), is_right))
     return rows

@@ -25,6 +25,7 @@ def ask(table_files):
         ("What is the price of T-13?", "T-11", "$900.00"),
         ("This is the Nail Gun. What does it cost?", None, "$310.00"),
         ("What is the phone number of its shop?", "T-12", "555-0172"),
+        ("And what would a nail gun set me back?", "T-11", "$310.00"),
         ("Which town is Kerf Repairs in?", None, "Aldwick"),
         ("Is it cordless?", "T-11", "yes"),
         ("Is it working?", "T-12", "no"),
@@ -57,6 +58,7 @@ def test_a_question_is_read_and_computed(ask, question, about, answer):
         ("Does it contain milk?", "Fudge", "yes"),
         ("Does it contain milk?", "Oat Bite", None),
         ("Is it vegan?", "Fruit Chew", None),
+        ("Is this milk fudge organic?", "Fudge", None),
         ("How much vitamin C does it have?", "Fudge", None),
     ],
 )
@@ -103,6 +105,15 @@ def test_namesakes_answer_where_they_agree_and_are_named_where_they_differ(write
     answerer = Answerer([table])
     assert answerer.ask(SceneGraph(), "What material is it made of?", about="Mug").answer == "clay"
     assert "Mug (mugs.csv:2) or Mug (mugs.csv:3)?" in answerer.ask(SceneGraph(), "Who owns it?", about="Mug").reason
+
+
+def test_a_comparative_is_of_two_things_and_never_of_the_whole_table(ask):
+    assert ask("Which has the least sugar?", tables="snacks").answer == "Sesame Bar"
+    assert ask("Which has less sugar?", tables="snacks").answer is None
+
+
+def test_a_question_in_the_words_of_an_entry_gets_that_entry(ask):
+    assert ask("When did the chuck start slipping?", "T-11").answer == "2023-04-02"
 
 
 def test_about_without_a_table_is_an_error():

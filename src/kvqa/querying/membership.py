@@ -17,7 +17,7 @@ from kvqa.text.words import STOP_WORDS, classes, lemma, words
 _MAY_BE_ALIKE = 0.5
 # Enough cells to tell what kind of values a column holds.
 _SAMPLE = 200
-# A list of which this share are allergens or their sources is a list of food.
+# A column in which this share of the lists have an allergen or its source lists food.
 _FOOD_SHARE = 0.1
 # A comma, but not the one in "7,5%".
 _BETWEEN_ITEMS = re.compile(r"[;()]|,(?!\d)|\.\s| and ")
@@ -55,8 +55,8 @@ def declares_allergens(column: Column) -> bool:
 
 
 def lists_food(column: Column) -> bool:
-    items = [item for text in sample(column.texts, _SAMPLE) for item in _items(text)]
-    return sum(map(is_allergenic, items)) > _FOOD_SHARE * len(items)
+    cells = sample(column.texts, _SAMPLE)
+    return sum(any(map(is_allergenic, _items(cell))) for cell in cells) > _FOOD_SHARE * len(cells)
 
 
 def has(column: Column, cell: str, value: str) -> bool | None:

@@ -85,8 +85,9 @@ def _is_a_thing(reading: Reading, mention: Mention) -> bool:
     text, before = reading.question[mention.start : mention.end], name_words(reading.question[: mention.start])[-1:]
     if mention.how == "part":
         return bool(tags[Tag.THING] > _LEAST_THING_IN_A_PART)
-    is_pointed_at = tags[Tag.POINTER] > 0.5 and not ARTICLES.issuperset(before)
-    telling = len(name_words(text)) > 1 or (text[0].isupper() and mention.start > 0)
+    has_article = not ARTICLES.isdisjoint(before)
+    is_pointed_at = tags[Tag.POINTER] > 0.5 and not has_article
+    telling = has_article or len(name_words(text)) > 1 or (text[0].isupper() and mention.start > 0)
     return (
         tags[Tag.VALUE] < 0.5 and not is_pointed_at and (telling or tags[Tag.THING] + tags[Tag.POINTER] > _LEAST_THING)
     )

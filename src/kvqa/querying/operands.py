@@ -7,18 +7,18 @@ import numpy as np
 from kvqa.knowledge.records import ColumnType
 from kvqa.knowledge.records.column import sample
 from kvqa.querying.conditions import MEMBERSHIP, ORDERINGS, value_range
-from kvqa.querying.ingredients import allergen_named
 from kvqa.querying.membership import texts_with
 from kvqa.querying.naming import Named
 from kvqa.querying.paths import Path
 from kvqa.querying.query import Condition, Unsettled
 from kvqa.querying.reader import Reading, Scores
 from kvqa.querying.vocabulary import Comparator, Content, Reach, Tag
-from kvqa.querying.weighing import HELD, MISFIT, VALUELESS, flag_fit, likely
+from kvqa.querying.weighing import HELD, MISFIT, VALUELESS, allergen_asked, flag_fit, likely
+from kvqa.text.abbreviations import spelt_out
 from kvqa.text.dates import find_dates
 from kvqa.text.names import phrase_key
 from kvqa.text.units import find_quantities
-from kvqa.text.words import STOP_WORDS, content_words
+from kvqa.text.words import STOP_WORDS, content_words, lemma
 
 # Categories are sought among the question's words in this many of a column's values.
 _MOST_CATEGORIES = 300
@@ -83,7 +83,7 @@ class Operands:
             for each in self.named
             if not any(t.record.table is path.base for t in each.things) or not is_test
         ]
-        allergen = allergen_named(self.reading.question)
+        allergen = allergen_asked(self.reading)
         values = self.values or self.categories(path) or ([allergen] if allergen else others[-1:])
         values = values or ([] if is_test else self.shared(path))
         if len(values) != 1:
@@ -95,8 +95,11 @@ class Operands:
         """The question's words that a log's entries use, as one value: "brakes replaced"."""
         if path.reach != Reach.ENTRIES or path.content != Content.TEXT or path.column.type == ColumnType.ID:
             return []
-        named = " ".join([*(each.span.text for each in self.named if each.things), *(one.label for one in self.paths)])
-        asked = (word for word in content_words(self.reading.question) if word not in content_words(named))
+        named = " ".join(
+            [*(each.span.text for each in self.named if each.things), *(spelt_out(one.label) for one in self.paths)]
+        )
+        known = set(map(lemma, content_words(named)))
+        asked = (word for word in content_words(self.reading.question) if lemma(word) not in known)
         shared = [word for word in asked if len(texts_with(path.column, word))]
         return [" ".join(shared)] if shared else []
 

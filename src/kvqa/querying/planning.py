@@ -15,15 +15,18 @@ from kvqa.querying.paths import Path
 from kvqa.querying.query import Query
 from kvqa.querying.reader import Reading, Scores
 from kvqa.querying.vocabulary import Content, Operation, Reach, Source
-from kvqa.querying.weighing import LEAST, MISFIT, VALUELESS, column_fit, likely
+from kvqa.querying.weighing import HELD, LEAST, MISFIT, VALUELESS, column_fit, likely, toward_ingredients
 from kvqa.text.abbreviations import spelt_out
 from kvqa.text.names import phrase_key
+from kvqa.text.numbers import find_numbers
+from kvqa.text.words import degree, words
 
 _ORDERED = (Content.NUMBER, Content.DATE)
 _OVER_ROWS = (Operation.COUNT, Operation.SUM, Operation.MEAN, Operation.LIST, Operation.ENTRY)
 _EXTREMES = (Operation.MAX, Operation.MIN, Operation.MAXVAL, Operation.MINVAL)
 _BY_DATE = (Operation.LATEST, Operation.EARLIEST)
 _COMPARING = (Operation.MORE, Operation.LESS)
+_OF_TWO = {Operation.MAX: Operation.MORE, Operation.MIN: Operation.LESS}
 
 
 class Candidate(NamedTuple):
@@ -36,11 +39,17 @@ class Candidate(NamedTuple):
 
 def plan(reading: Reading, scores: Scores, paths: Sequence[Path], named: Sequence[Named]) -> list[Candidate]:
     """What a question may mean for the rows of one table, the likeliest first."""
-    target = scores.target * [*(column_fit(path, reading, named) for path in paths), 1]
-    scores = scores._replace(target=target / target.sum())
-    planner, subject = _Planner(reading, scores, paths, named), next(iter(named), None)
+    operands = Operands(reading, scores, paths, named)
+    # A log that has the question's own words ("brakes replaced") is likely to have the date asked for.
+    logs = {path.table for path in paths if operands.shared(path)}
+    dated = [HELD if path.table in logs and path.content == Content.DATE else 1 for path in paths]
+    target = scores.target * [*(column_fit(path, reading, named) for path in paths), 1] * [*dated, 1]
+    scores = scores._replace(target=toward_ingredients(target / target.sum(), reading, paths))
+    planner, subject = _Planner(operands, scores), next(iter(named), None)
     unseen = 1 - reading.source[[Source.SEEN, Source.WRITTEN]].sum()
     naming = scores.target[-1] * scores.operation[-1, Operation.NAME] * unseen
+    if not named and any(number.value > 1 for number in find_numbers(reading.question)):
+        naming = 0.0  # "Which two are these?" would get only one of them.
     # "Which driver is this?" asks for a column, if there is one called Driver.
     others = (path for path in paths if not path.hops and path.place not in (None, path.base.name_column))
     fit = MISFIT if any(header_share(reading.question, path.heading) == 1 for path in others) else 1.0
@@ -58,13 +67,15 @@ def plan(reading: Reading, scores: Scores, paths: Sequence[Path], named: Sequenc
 
 
 class _Planner:
-    def __init__(self, reading: Reading, scores: Scores, paths: Sequence[Path], named: Sequence[Named]) -> None:
-        self.reading, self.scores, self.paths, self.named = reading, scores, paths, named
-        self.operands = Operands(reading, scores, paths, named)
+    def __init__(self, operands: Operands, scores: Scores) -> None:
+        self.operands, self.scores = operands, scores
+        self.reading, self.paths, self.named = operands.reading, operands.paths, operands.named
 
     def queries(self, asked: Operation, place: int) -> Iterator[tuple[Query | None, float]]:
         """The ways to complete an operation on a column, each with its weight."""
         path = self.paths[place]
+        if path.reach != Reach.ENTRIES and max(map(degree, words(self.reading.question)), default=0) == 1:
+            asked = _OF_TWO.get(asked, asked)  # "Which has less sugar?" is of two things in the photo, not of all.
         operation, unclear = _suited(asked, path), Query(Operation.TEST, path)
         if asked == Operation.NOTE:
             yield None, 1.0
@@ -116,14 +127,21 @@ class _Planner:
         near = [(at, path) for at, path in enumerate(self.paths) if path.table is query.target.table]
         flags = {at for at, path in near if path.content == Content.FLAG and header_share(question, path.heading) == 1}
         picks_one = query.operation in (Operation.CELL, Operation.ENTRY)
+        is_entry = picks_one or query.operation in _BY_DATE
         yield (
             query,
             none * (MISFIT**2 if flags else MISFIT if self.operands.values else VALUELESS if picks_one else 1.0),
         )
         literal = flags | {
-            at for at, path in near if self.operands.categories(path) or (picks_one and self.operands.shared(path))
+            at for at, path in near if self.operands.categories(path) or (is_entry and self.operands.shared(path))
         }
         for place in literal.union(at for at, _ in likely(np.array(by_column))):
+            if (
+                self.named
+                and self.paths[place].table.is_log
+                and self.paths[place].place == query.target.table.name_column
+            ):
+                continue  # The thing that a log's entries are about is the subject, and no filter.
             share = max(by_column[place], MISFIT * none * (place in literal))
             for condition, weight in self.operands.conditions(place, is_test=False):
                 unclear = Query(Operation.TEST, query.target, of_all=True)

@@ -30,6 +30,8 @@ _QUESTIONS_KEPT = 64
 _LEAST_FLAG = 0.004
 # The reader is less sure of the second word of "wrist rest" than of the first.
 _DOUBTFUL = 0.25
+# Log odds. A name that is missed gives an answer about the wrong thing, and a false one only a refusal.
+_TOWARD_A_THING = 1.1
 # Five tiles only cost time, so a doubt is enough: a brand may be known by its look or by its label.
 _MAY_BE_WRITTEN = 0.1
 # Negated questions are far rarer in use than among the training wordings.
@@ -130,7 +132,8 @@ class QuestionReader:
         tokens = self._network.question_tokens(question)
         encoded = self._network.read([question], self._encode([tokens.ids]))
         tags = np.tile(np.eye(len(Tag))[Tag.OTHER], (len(question), 1))
-        for (start, end), own in zip(tokens.offsets, _probabilities(encoded.tags), strict=True):
+        leaning = encoded.tags.new_tensor([_TOWARD_A_THING * (tag == Tag.THING) for tag in Tag])
+        for (start, end), own in zip(tokens.offsets, _probabilities(encoded.tags + leaning), strict=True):
             tags[start:end] = own
         source, operation = _probabilities(encoded.source), _probabilities(encoded.operation)
         of_all, negated, two_parts = torch.cat([encoded.of_all, encoded.negated, encoded.two_parts]).sigmoid().tolist()

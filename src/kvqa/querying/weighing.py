@@ -16,6 +16,7 @@ from kvqa.querying.network import header_share
 from kvqa.querying.paths import Path
 from kvqa.querying.reader import Reading
 from kvqa.querying.vocabulary import Content, Tag
+from kvqa.text.names import find_words
 from kvqa.text.units import convert, unit_symbol
 
 # A part of a query that is less probable than this is not tried, and counts as no answer.
@@ -33,6 +34,8 @@ _SPELT_OUT = 10.0
 _SAME_UNIT = 3.0
 # "The owner's tickets" is asked far less often than "its tickets", in much the same words.
 _ROUNDABOUT = 0.1
+# From this probability up, a word is taken to stand for the thing.
+_A_THING = 0.2
 
 _ASKED_UNIT = re.compile(r"\b(?:many|in) ([a-z]{2,}(?:[ -][a-z]+)?)", re.IGNORECASE)
 _LISTS = (ColumnType.LIST, ColumnType.LONG_TEXT)
@@ -58,13 +61,30 @@ def column_fit(path: Path, reading: Reading, named: Sequence[Named]) -> float:
     ):
         others = [each.span for each in named if all(thing.record.table is not path.base for thing in each.things)]
         is_held = any(len(texts_with(path.column, span.text)) for span in (*reading.spans(Tag.VALUE), *others))
-        is_recipe = allergen_named(reading.question) and path.column.type in _LISTS and lists_food(path.column)
-        fit *= HELD if is_held or is_recipe else 1.0
+        fit *= HELD if is_held else 1.0
     asked = _ASKED_UNIT.search(reading.question)
     unit = asked and (unit_symbol(asked[1].replace("-", " ")) or unit_symbol(asked[1].split()[0]))
     if unit and path.content == Content.NUMBER and path.column.unit:
         fit *= MISFIT**2 if convert(1, unit, path.column.unit) is None else _SAME_UNIT
     return fit
+
+
+def allergen_asked(reading: Reading) -> str:
+    """The question's word for an allergen, unless it stands for the thing itself: "is this milk organic?"."""
+    word = allergen_named(reading.question)
+    spans = [(one.start, one.end) for one in find_words(reading.question) if one.text == word]
+    return word if spans and reading.tagged(*spans[0])[[Tag.THING, Tag.POINTER]].sum() < _A_THING else ""
+
+
+def toward_ingredients(target: np.ndarray, reading: Reading, paths: Sequence[Path]) -> np.ndarray:
+    """`Scores.target`, in which a test for an allergen that has no column of its own goes to a list of food."""
+    if not (reading.is_test and allergen_asked(reading)):
+        return target
+    lists = [at for at, path in enumerate(paths) if not path.hops and path.column.type in _LISTS and not path.is_remark]
+    moved = target.copy()
+    if food := [at for at in lists if lists_food(paths[at].column)]:
+        moved[[max(food, key=target.__getitem__), -1]] += np.array([1, -1]) * (1 - MISFIT) * target[-1]
+    return moved
 
 
 def flag_fit(question: str, header: str) -> float:

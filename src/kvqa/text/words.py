@@ -52,6 +52,17 @@ def lemma(word: str) -> str:
     return word
 
 
+def degree(word: str) -> int:
+    """1 for a comparative ("heavier", "less"), 2 for a superlative, and 0 for any other word."""
+    for number, ending, irregular in ((1, "er", "more less fewer better worse"), (2, "est", "most least best worst")):
+        stem = word.removesuffix(ending)
+        bases = (stem, stem + "e", stem[:-1], stem[:-1] + "y") if len(word) > len(stem) > 2 else ()
+        is_regular = not classes(word).startswith(("n", "P")) and any(classes(base).startswith("a") for base in bases)
+        if is_regular or word in irregular.split():
+            return number
+    return 0
+
+
 def content_words(text: str) -> list[str]:
     return [word for word in words(text) if word not in STOP_WORDS]
 
