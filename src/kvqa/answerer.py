@@ -219,7 +219,7 @@ class Answerer:
         if may_be_in_prose(decision, findings):
             thing = passage_subject(findings)
             quote = self._passages.answer(part, thing.record if thing else None)
-            decision = passage_answer(decision, quote, thing, inquiry.reading, request.choices)
+            decision = passage_answer(decision, quote, thing, inquiry.reading.is_test, request.choices)
         if decision.answer is None and self._knowledge.commonsense and inquiry.is_of(AnswerSource.GENERAL):
             return None
         return decision

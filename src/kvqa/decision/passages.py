@@ -8,7 +8,6 @@ from kvqa.decision.records import LEAST_CONFIDENCE, matching_choice
 from kvqa.querying.inquiry import Finding
 from kvqa.querying.passages import Quote
 from kvqa.querying.query import Thing
-from kvqa.querying.reader import Reading
 from kvqa.querying.vocabulary import Operation
 
 # A less probable sentence would only distract from the refusal.
@@ -17,11 +16,8 @@ _WORTH_SHOWING = 0.15
 _LOOKUP = 0.3
 # A cell that is this sure is not checked against them.
 _SURE_CELL = 0.93
-# A cell that is this likely to be the answer is a rival, unless the question reads as one for prose.
-_RIVAL = 0.1
-_FOR_PROSE = 0.05
-# A span overrules a rival only when it is this sure.
-_OVERRULING = 0.9
+# A span overrules a cell that is more likely right than not only when it is this sure, and surer than the cell.
+_OVERRULING = 0.85
 
 
 def may_be_in_prose(decision: Decision, findings: Sequence[Finding]) -> bool:
@@ -42,18 +38,17 @@ def passage_subject(findings: Sequence[Finding]) -> Thing | None:
 
 
 def passage_answer(
-    tabled: Decision, quote: Quote | None, thing: Thing | None, reading: Reading, choices: Sequence[str]
+    tabled: Decision, quote: Quote | None, thing: Thing | None, is_test: bool, choices: Sequence[str]
 ) -> Decision:
     """The span if it is sure enough, and otherwise what the tables gave. Prose never gives a bare yes or no."""
     if not quote or quote.probability < _WORTH_SHOWING:
         return tabled
     own = thing if thing and quote.evidence.head == thing.record.name else None
     sure = quote.probability * (own.probability if own else 1)
-    text = None if reading.is_test else matching_choice(quote.text, choices) if choices else quote.text
+    text = None if is_test else matching_choice(quote.text, choices) if choices else quote.text
     evidence = quote.evidence, *([own.known_by] if own and own.known_by else [])
     step = Step(QUERY, "a passage" + (f" about {own.record.name}" if own else ""), "", "", (), ())
-    has_rival = tabled.confidence > _RIVAL and reading.operation[Operation.NOTE] < _FOR_PROSE
-    if text and sure >= max(tabled.confidence, _OVERRULING if has_rival else LEAST_CONFIDENCE):
+    if text and sure >= max(tabled.confidence, _OVERRULING if tabled.confidence > 0.5 else LEAST_CONFIDENCE):
         candidates = best_candidates([(text, sure)])
         found = replace(tabled, answer=text, confidence=candidates[0].confidence, candidates=candidates, reason=None)
         return replace(found, evidence=evidence, steps=(step,), considered=(text,))
