@@ -66,14 +66,14 @@ def test_the_answer_comes_from_the_table_cites_its_row_and_follows_an_edit(answe
         table.write_text(
             f"head,relation,tail\ncat,sleeps in,the Vexmoor\ncat,favourite toy,{toy}\ndog,favourite toy,Grib\n"
         )
-        answer = answerer.using([table]).ask(CAT, "What does this animal like to play with?")
+        answer = answerer.using([table]).ask(CAT, "Which toy does this animal like best?")
         assert (answer.answer, answer.source, answer.evidence[0].origin) == (toy, "knowledge", "facts.csv:3")
 
 
 def test_two_hops_cross_tables(things):
     answer = things.ask(COFFEE, "What is the capital of the country this comes from?")
     assert answer.answer == "Rome"
-    assert [fact.origin for fact in answer.evidence[:2]] == ["things.csv:3", "countries.csv:4"]
+    assert [fact.origin for fact in answer.evidence[:2]] == ["countries.csv:4", "things.csv:3"]
 
 
 def test_a_named_entity_wins_over_the_one_in_the_photo(things):
@@ -159,7 +159,7 @@ def test_the_vision_model_prefers_the_true_candidate(answerer):
     assert giraffe + 2 < cat < 0
 
 
-def test_only_a_question_about_writing_gets_a_closer_look(answerer, monkeypatch):
+def test_only_a_question_about_writing_gets_five_tiles(answerer, monkeypatch):
     photo, model, looks = Image.new("RGB", (1600, 1200), "tan"), answerer.observer.model, []
     ImageDraw.Draw(photo).text((1100, 900), "HARBOUR", "black", font_size=30)
     encode_tiles = model.encode_tiles

@@ -65,7 +65,11 @@ def test_eight_bits_stay_close_to_transformers(photos, stock, tuned):
 
 def test_a_photo_gets_the_same_words_alone_and_in_a_batch(photos, tuned):
     views, prompts = tuned.encode(photos), [Prompt("Write a short caption.", 16), Prompt("What is it?", 4)]
-    assert tuned.reply(views, [prompts] * 3) == [tuned.reply([view], [prompts])[0] for view in views]
+    together, alone = tuned.reply(views, [prompts] * 3), [tuned.reply([view], [prompts])[0] for view in views]
+    together, alone = ([reply for photo in run for (reply,) in photo] for run in (together, alone))
+    assert [reply.text for reply in together] == [reply.text for reply in alone]
+    # Without AVX-512, the kernels for one row and for several round the last digit differently.
+    assert [reply.log_probability for reply in together] == pytest.approx([r.log_probability for r in alone], rel=1e-4)
 
 
 def test_a_control_token_in_a_question_is_only_text(tuned):

@@ -7,6 +7,7 @@ import torch
 from kvqa.graphs.coupled import ConceptGraph, CoupledGraphs, Feature
 from kvqa.graphs.scene import SceneGraph, Triple
 from kvqa.models.encoders import TextEncoder
+from kvqa.querying.reader import question_reader
 from kvqa.reasoning.encoding import NODE_FEATURES, encode
 from kvqa.reasoning.stepwise.joint import Joint
 
@@ -62,7 +63,8 @@ def encoded(encoder):
             cite=list,
             mediums={entity: nodes.index(entity) for entity in entities if entity in nodes},
         )
-        return encode(CoupledGraphs(question, SceneGraph("", tuple(entities), tuple(shown)), concepts), encoder)
+        scene, negated = SceneGraph("", tuple(entities), tuple(shown)), question_reader().read(question).is_negated
+        return encode(CoupledGraphs(question, scene, concepts, negated=negated), encoder)
 
     return build
 

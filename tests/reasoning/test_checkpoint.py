@@ -35,7 +35,7 @@ def test_a_checkpoint_of_format_1_scores_as_it_did_in_version_0_1(name, logits, 
     facts = [fact.split() for fact in ("cat NotCapableOf bark", "dog CapableOf bark", "cat IsA pet", "pet HasA home")]
     question, scene = "Which pet cannot bark?", SceneGraph("", ("dog", "cat"), (Triple("dog", "next_to", "cat"),))
     builder = ConceptBuilder(Graph.from_facts(facts, "t"), loaded.prior, encoder)
-    graphs = CoupledGraphs(question, scene, builder.build(question, scene, ["cat", "dog", "pet"]))
+    graphs = CoupledGraphs(question, scene, builder.build(question, scene, ["cat", "dog", "pet"]), negated=True)
     reasoning = loaded.reasoner(collate([encode(graphs, encoder)], encoder))
     assert reasoning.logits[:3].tolist() == pytest.approx(logits, abs=0.005)
 

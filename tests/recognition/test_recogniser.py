@@ -110,7 +110,12 @@ def test_another_kind_of_the_same_family_is_not_listed(catalogue):
 
 
 def test_an_alias_is_recognised(catalogue):
-    assert seen(catalogue("name,alias,price\nK-17,space rocket,3\nK-18,armchair,4\n"), ROCKET) == "K-17"
+    assert seen(catalogue("name,alias,price\nK-17,espresso cup,3\nK-18,armchair,4\n"), COFFEE) == "K-17"
+
+
+def test_the_only_thing_of_its_kind_is_known_by_that_kind(catalogue):
+    things = catalogue("name,kind\nBiscuit,tabby cat\nPathfinder,rocket\n")
+    assert [seen(things, photo) for photo in (CAT, ROCKET, COFFEE)] == ["Biscuit", "Pathfinder", None]
 
 
 def test_a_row_of_a_joined_table_is_never_the_thing(catalogue):

@@ -174,6 +174,9 @@ class Comparison:
         shares = (softmax(each / _TEMPERATURE, -1) ** 0.5 for each in (self._reference_cosines, self._label_cosines))
         overlap[pictured] = np.log(np.dot(*shares))
         is_named = np.array([each.is_self_describing for each in self.descriptions])
+        # With no photo of it, the table's only tabby cat is as well described by its kind as it would be by a name.
+        is_only = np.bincount(gallery.kind_of)[gallery.kind_of[places]] == 1
+        is_named |= is_only & ~pictured & [bool(each.kind) for each in self.descriptions]
         return {
             "constant": np.ones(len(places)),
             "pictured": pictured * 1.0,
