@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from zlib import crc32
 
+import manual_questions
+
 from kvqa.datasets.matching import plain, plain_words
 from kvqa.home import DATA
 
@@ -140,6 +142,12 @@ def exports():
         yield Case(q["id"], "exports", knowledge, DATA / "samples" / q["sample"], q["question"], q["answers"])
 
 
+def manuals():
+    for number, (sources, thing, text, answers) in enumerate(manual_questions.manuals("test")):
+        photo, kind = DATA / "samples" / "cat.jpg", "passage" if answers else "decline"
+        yield Case(f"manuals-{number}", "manuals", sources, photo, text, list(answers), kind, "contains", about=thing)
+
+
 SETS = {
     "workplaces": lambda data: (case for case in workplaces(data, notes=False) if case.kind != "passage"),
     "workplaces-with-notes": workplaces,
@@ -147,6 +155,7 @@ SETS = {
     "attributes-dev": lambda data: attributes(data, "dev"),
     "attributes-test": lambda data: attributes(data, "test"),
     "grocery": grocery,
+    "manuals": lambda data: manuals(),
     "things": things,
     "hard-cases": hard_cases,
     "exports": lambda data: exports(),

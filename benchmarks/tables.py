@@ -110,7 +110,7 @@ def fit(data, without=None):
 def report(title, results):
     marks, photos = (
         np.array([case.mark(answer) for case, answer in results]),
-        [str(c.photo if not c.about else c.knowledge) for c, _ in results],
+        [str((c.knowledge, c.about) if c.about else c.photo) for c, _ in results],
     )
     shares = []
     for mark in (RIGHT, WRONG, DECLINED):

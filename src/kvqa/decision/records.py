@@ -36,7 +36,7 @@ _LEAST_DOUBT = 0.003
 
 @cache
 def calibration() -> dict[str, float]:
-    """The weights of `confidence_signals` and of `second_reading.column_signals`, which `benchmarks/tables.py --fit` fits."""
+    """The weights of `confidence_signals` and of the second reading, which `benchmarks/tables.py --fit` fits."""
     return json.loads(CALIBRATION.read_text(encoding="utf-8"))
 
 
