@@ -28,7 +28,7 @@ _LEAST_IN_A_TEST = 5 / 6
 # A thing or a reading that is less probable than this is not named in a refusal.
 _WORTH_NAMING = 0.1
 # A refusal shows a cell only if the question is at least this likely to be about it.
-_BEARS = 0.3
+_BEARS = 0.25
 _MOST_NAMED = 4
 # The reader's probabilities mean little beyond this.
 _LEAST_DOUBT = 0.003
@@ -102,9 +102,7 @@ def records_answer(
     # Calibration moves the best answer's share, and the others divide what is left as they did before.
     ranked = [(text, share * (1 - sure) / max(1 - answers[0][1], 1e-9)) for text, share in answers[1:]]
     ranked = [(text, sure) for text, _ in answers[:1]] + [(text, min(share, sure)) for text, share in ranked]
-    bears = (
-        answered or sum(one.probability for one in findings if one.outcome.facts[:1] == lead.outcome.facts[:1]) > _BEARS
-    )
+    shown = lead if answered else _bearing(findings, lead)
     known_by = [
         thing.known_by for thing in (lead.thing, *(lead.query.other if lead.query else ())) if thing and thing.known_by
     ]
@@ -114,7 +112,7 @@ def records_answer(
         round(float(sure), 4),
         "knowledge",
         best_candidates(ranked),
-        (*lead.outcome.facts, *known_by) if bears and lead.outcome.facts else (),
+        (*shown.outcome.facts, *known_by) if shown and shown.outcome.facts else (),
         SceneGraph(),
         reason,
         calibrated=True,
@@ -162,6 +160,13 @@ def _refusal(findings: Sequence[Finding]) -> tuple[Finding, str]:
     if rival and misread[0].outcome.answer:
         return lead, f"The question may ask for {said}, or for {rival.words(lead.thing)}."
     return lead, f"The nearest that the tables come is {said}, which may not be what is asked."
+
+
+def _bearing(findings: Sequence[Finding], lead: Finding) -> Finding | None:
+    """The finding whose cell a refusal shows: the likeliest of the same thing, if it is likely enough."""
+    own = [finding for finding in findings if finding.thing == lead.thing and finding.outcome.facts]
+    cells = _pooled(own, lambda finding: finding.outcome.facts[0])
+    return next((one for one in own if one.outcome.facts[0] == cells[0][0] and cells[0][1] > _BEARS), None)
 
 
 def _share_of_column(findings: Sequence[Finding], lead: Finding) -> float:

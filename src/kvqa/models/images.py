@@ -43,6 +43,11 @@ def _text_tower() -> tuple[Tokenizer, Callable[..., np.ndarray]]:
     return tokenizer, load_encoder(SIGLIP, "text", lambda model, ids: model.text_model(ids).pooler_output, example)
 
 
+def release_text_tower() -> None:
+    """Free its 0.6 GB. It is loaded again when a new text comes."""
+    _text_tower.cache_clear()
+
+
 def _pixels(image: Image.Image) -> np.ndarray:
     """[1, 3, side, side] from 0 to 1. The image is squashed, not cropped, so that nothing at its edge is lost."""
     square = np.asarray(image.resize((_SIDE, _SIDE), Image.Resampling.BICUBIC), np.float32)

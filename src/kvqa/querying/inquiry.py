@@ -137,14 +137,14 @@ class Inquiry:
 
     def findings(self, shown: Shown, beside: Shown | None = None) -> list[Finding]:
         """Their probabilities add up to at most 1. `beside` is a second thing in the photo."""
-        if not self._plans:
-            return [Finding(1.0, None, None, Outcome(None, reason="The documents do not say."))]
         found = [
             finding
             for table, candidates in self._plans.items()
             for candidate in candidates
             for finding in self._run(_with_other(candidate, beside), table, shown)
         ]
+        if not found:
+            return [Finding(1.0, None, None, Outcome(None, reason="Nothing that is recorded answers this."))]
         total = max(sum(finding.probability for finding in found), 1.0)
         scaled = (
             finding._replace(probability=finding.probability / total, header_share=self._header_share(finding.query))

@@ -10,6 +10,7 @@ from scipy.special import softmax
 from kvqa.graphs.facts import Fact
 from kvqa.graphs.scene import SceneGraph
 from kvqa.knowledge.records import Catalogue, Record
+from kvqa.models.images import release_text_tower
 from kvqa.perception.codes import read_barcodes
 from kvqa.perception.embeddings import Embedder
 from kvqa.perception.photos import WORKING_SIDE, Box, Photo
@@ -118,6 +119,8 @@ class Recogniser:
         subject = self._weigh(photo, pointer, wanted, Label(()))
         if _top(subject) < _SETTLED and (label := Label(self._lines(photo))).words:
             subject = self._weigh(photo, pointer, wanted + self._candidates.named_in(label.words), label)
+        if self._candidates.count <= SMALL:
+            release_text_tower()  # All the names are embedded now, and a vision model may need the room.
         alike = sum(np.isclose(sighting.probability, _top(subject), rtol=0.01) for sighting in subject.sightings)
         if self._candidates.count > SMALL and alike >= MOST_FOUND:
             return Subject(reason="many of the listed things look like this one, and no code on it can be read")
