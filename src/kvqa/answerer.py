@@ -20,7 +20,7 @@ from kvqa.decision.commonsense import (
     reasoner_answer,
 )
 from kvqa.decision.decision import Decision
-from kvqa.decision.passages import may_be_in_prose, passage_answer, passage_subject
+from kvqa.decision.passages import may_be_in_prose, mentions, passage_answer, passage_subject
 from kvqa.decision.records import both_parts, calibration, records_answer
 from kvqa.decision.scoring import Scored, score
 from kvqa.decision.trust import SecondLook, confidences, shortlist, signals
@@ -217,9 +217,10 @@ class Answerer:
         findings = inquiry.findings(shown or Shown(), beside)
         decision = records_answer(part, findings, request.choices, self.calibration)
         if may_be_in_prose(decision, findings):
-            thing = passage_subject(findings)
+            thing = passage_subject(findings, shown.things if shown and inquiry.unlisted else ())
             quote = self._passages.answer(part, thing.record if thing else None)
-            decision = passage_answer(decision, quote, thing, inquiry.reading.is_test, request.choices)
+            if quote and mentions(quote, inquiry.unlisted):
+                decision = passage_answer(decision, quote, thing, inquiry.reading.is_test, request.choices)
         if decision.answer is None and self._knowledge.commonsense and inquiry.is_of(AnswerSource.GENERAL):
             return None
         return decision

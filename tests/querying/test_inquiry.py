@@ -119,3 +119,13 @@ def test_a_question_in_the_words_of_an_entry_gets_that_entry(ask):
 def test_about_without_a_table_is_an_error():
     with pytest.raises(InputError, match="Biscuit"):
         Answerer([]).ask(SceneGraph(), "Who owns it?", about="Biscuit")
+
+
+def test_a_note_answers_about_a_part_of_the_thing_but_never_about_another_thing(write):
+    table = write("pumps.csv", "Name,Site\nSump Pump,cellar\nHand Winch,dock\n")
+    notes = write("care.md", "# Sump Pump\n\nClean the intake filter with a soft brush. Store it upright.\n")
+    answerer = Answerer([table, notes])
+    answer = answerer.ask(SceneGraph(), "What do I clean the intake filter with?", about="Sump Pump")
+    assert "soft brush" in answer.answer
+    assert answer.evidence[0].origin == "care.md:3"
+    assert answerer.ask(SceneGraph(), "What do I clean it with?", about="Hand Winch").answer is None

@@ -143,3 +143,13 @@ def test_a_count_covers_more_rows_than_it_cites(write):
     catalogue = Knowledge.open([write("bolts.csv", "Name,Metal\n" + rows)]).catalogue
     found = outcome(catalogue, "COUNT", "bolts", None, ("Metal", "HAS", "steel"))
     assert (found.answer, sum(fact.relation == "Metal" for fact in found.facts)) == ("200", MOST_ROWS)
+
+
+def test_numbered_dated_rows_are_entries_about_a_wider_table_whatever_their_headers(write):
+    kites = "Kite No,Kite,Colour,Span (cm),Maker,Shelf\n" + "".join(
+        f"K-{n},{name},red,90,Gale,top\n" for n, name in enumerate(["Delta", "Box", "Diamond"], 101)
+    )
+    chits = "Chit,Kite No,Flyer,Out\nC-51,K-101,Ana,2024-03-09\nC-52,K-102,Ben,2024-04-20\nC-53,K-101,Cai,2024-05-18\n"
+    catalogue = Knowledge.open([write("kites.csv", kites), write("chits.csv", chits)]).catalogue
+    assert [table.title for table in catalogue.thing_tables] == ["kites"]
+    assert outcome(catalogue, "LATEST", "chits > Flyer", "Delta").answer == "Cai"

@@ -9,6 +9,7 @@ from kvqa.querying.inquiry import Finding
 from kvqa.querying.passages import Quote
 from kvqa.querying.query import Thing
 from kvqa.querying.vocabulary import Operation
+from kvqa.text.names import phrase_key
 
 # A less probable sentence would only distract from the refusal.
 _WORTH_SHOWING = 0.15
@@ -23,7 +24,9 @@ _OVERRULING = 0.85
 def may_be_in_prose(decision: Decision, findings: Sequence[Finding]) -> bool:
     """Whether prose may answer better. A column that the question does not name may only be the nearest one."""
     lookups = (
-        one for one in findings if not one.query or one.query.operation == Operation.CELL or one.query.target.is_remark
+        one
+        for one in findings
+        if not one.query or one.query.operation in (Operation.CELL, Operation.NAME) or one.query.target.is_remark
     )
     if findings[0].query and not passage_subject(findings):
         return False  # A column would answer if the thing were known, and prose about things in general cannot.
@@ -31,17 +34,26 @@ def may_be_in_prose(decision: Decision, findings: Sequence[Finding]) -> bool:
     return decision.confidence < _SURE_CELL and not is_named and sum(one.probability for one in lookups) > _LOOKUP
 
 
-def passage_subject(findings: Sequence[Finding]) -> Thing | None:
-    """The thing whose passages are read: one that is sure enough for an answer about it to be given."""
-    things = (finding.thing for finding in findings if finding.thing)
+def passage_subject(findings: Sequence[Finding], shown: Sequence[Thing] = ()) -> Thing | None:
+    """The thing whose passages are read: one that is sure enough for an answer about it to be given.
+
+    What seems an unlisted thing may be a part of the one `shown`, such as its valve. See `mentions`.
+    """
+    things = [finding.thing for finding in findings if finding.thing] or shown
     return next((thing for thing in things if thing.probability >= LEAST_CONFIDENCE), None)
 
 
+def mentions(quote: Quote, unlisted: str) -> bool:
+    """Whether a sentence or its heading has the words for an unlisted thing, without which it is about another."""
+    said = set(phrase_key(f"{quote.evidence.relation} {quote.evidence.tail}").split())
+    return not unlisted or said.issuperset(phrase_key(unlisted).split())
+
+
 def passage_answer(
-    tabled: Decision, quote: Quote | None, thing: Thing | None, is_test: bool, choices: Sequence[str]
+    tabled: Decision, quote: Quote, thing: Thing | None, is_test: bool, choices: Sequence[str]
 ) -> Decision:
     """The span if it is sure enough, and otherwise what the tables gave. Prose never gives a bare yes or no."""
-    if not quote or quote.probability < _WORTH_SHOWING:
+    if quote.probability < _WORTH_SHOWING:
         return tabled
     own = thing if thing and quote.evidence.head == thing.record.name else None
     sure = quote.probability * (own.probability if own else 1)

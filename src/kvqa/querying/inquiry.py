@@ -119,6 +119,11 @@ class Inquiry:
         return self.no_column * sum(self.reading.source[source] for source in sources) > 0.5
 
     @property
+    def unlisted(self) -> str:
+        """The words of the question that seem to name something that the tables do not list."""
+        return " ".join(each.span.text for each in self._named if not each.things)
+
+    @property
     def pointer(self) -> str:
         """The words that say which thing in the photo is meant."""
         open_ = [each.span for each in self._named if len(each.things) != 1]

@@ -10,6 +10,7 @@ import numpy as np
 from kvqa.graphs.facts import Fact
 from kvqa.knowledge.records import Catalogue, Column, ColumnType, Join, Table
 from kvqa.knowledge.records.headers import REMARK
+from kvqa.knowledge.records.inference.logs import event_date
 from kvqa.querying.vocabulary import Content, Heading, Reach
 
 _MOST_HOPS = 2
@@ -89,6 +90,11 @@ class Path:
     @cached_property
     def content(self) -> Content:
         return Content.ROWS if self.place is None else _CONTENTS.get(self.column.type, Content.TEXT)
+
+    @cached_property
+    def date_place(self) -> int | None:
+        """The column that dates the table's rows."""
+        return event_date(self.table.columns) if self.table.date_column is None else self.table.date_column
 
     @property
     def is_remark(self) -> bool:

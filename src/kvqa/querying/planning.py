@@ -155,13 +155,13 @@ def _suited(operation: Operation, path: Path) -> Operation | None:
     if operation == Operation.NAME:
         return Operation.CELL if content == Content.TEXT and not many else None
     if content == Content.ROWS:
-        dated = operation in _BY_DATE and path.table.date_column is not None
+        dated = operation in _BY_DATE and path.date_place is not None
         return operation if dated or operation in (Operation.COUNT, Operation.LIST) else None
     if operation == Operation.CELL and content == Content.FLAG and not many:
         return Operation.TEST
     if operation == Operation.COUNT:
         return Operation.CELL if not many else Operation.SUM if content == Content.NUMBER else None
-    if operation in _BY_DATE and not (many and (path.table.date_column is not None or content == Content.DATE)):
+    if operation in _BY_DATE and not (many and (path.date_place is not None or content == Content.DATE)):
         return Operation.CELL if not many else None
     if operation in (Operation.SUM, Operation.MEAN):
         return operation if content == Content.NUMBER else None

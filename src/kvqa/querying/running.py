@@ -186,7 +186,7 @@ class _Run:
 
     def _by_date(self) -> tuple[str, list[Fact]]:
         path = self.path
-        dated = path if path.content == Content.DATE else Path(path.base, path.hops, path.table.date_column)
+        dated = path if path.content == Content.DATE else Path(path.base, path.hops, path.date_place)
         rows = self._extreme(dated, self.rows)
         answer, facts = self._shown(self._filled(rows))
         return answer, facts + _cells(dated, rows)

@@ -10,6 +10,7 @@ from xxhash import xxh3_128_hexdigest
 from kvqa.knowledge.records.column import ColumnType
 from kvqa.knowledge.records.finder import Finder, Hit, of_one_name, records_of
 from kvqa.knowledge.records.headers import PRINTED_CODE
+from kvqa.knowledge.records.inference.logs import event_date
 from kvqa.knowledge.records.joins import Join
 from kvqa.knowledge.records.mentions import Mention, MentionFinder
 from kvqa.knowledge.records.references import find_joins
@@ -49,7 +50,7 @@ class Catalogue:
         If that leaves no table, the next best will do.
         """
         references = [join for join in self.joins if not join.same_thing and join.source is not join.target]
-        about = [join for join in references if join.source_column == join.source.name_column]
+        about = [join for join in references if _is_about(join)]
         referred = {join.target for join in references} - {join.target for join in about}
         pictured = {record.table for record in self.taught} | {t for t in self.tables if t.photo_lists is not None}
         lists = [t for t in self.tables if not t.is_log and not any(join.source is t for join in about)]
@@ -115,6 +116,21 @@ class Catalogue:
             if column.code_pattern and not self._finder.refers(table, place)
         ]
         return re.compile("|".join(patterns) or "(?!)")
+
+
+def _is_about(join: Join) -> bool:
+    """Whether the source's rows are entries about the target's, as sign-out slips are about props.
+
+    Whatever its headers say, such a table has only numbers for names, a date, and fewer columns than the things have.
+    """
+    source = join.source
+    if join.source_column == source.name_column:
+        return True
+    is_numbered = source.columns[source.name_column].type in (ColumnType.ID, ColumnType.NUMBER, ColumnType.DATE)
+    # Or it begins with its own number and then the thing's, and some person's column was taken for its name.
+    is_numbered |= join.source_column == 1 and all(column.type == ColumnType.ID for column in source.columns[:2])
+    is_lean = len(source.columns) < len(join.target.columns) and not _has_printed_codes(source)
+    return is_numbered and is_lean and event_date(source.columns) is not None
 
 
 def _has_printed_codes(table: Table) -> bool:

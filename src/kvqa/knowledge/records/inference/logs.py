@@ -53,7 +53,7 @@ class Log(NamedTuple):
 
 def find_log(columns: Sequence[Column], name: int, title: str, name_is_given: bool) -> Log | None:
     """A log has a date that is no property of a thing, and a subject that comes again or a title that says so."""
-    if (when := _date_column(columns)) is None:
+    if (when := event_date(columns)) is None:
         return None
     # An `Order no` after an asset's own tag, and its `Service tag`, number no entry.
     first_id = [column for column in columns if column.type == ColumnType.ID][:1]
@@ -91,7 +91,8 @@ def find_log(columns: Sequence[Column], name: int, title: str, name_is_given: bo
     return Log(when, place) if is_log else None
 
 
-def _date_column(columns: Sequence[Column]) -> int | None:
+def event_date(columns: Sequence[Column]) -> int | None:
+    """The column that may date each row, as `Purchased` or `Due` does not."""
     dates = {
         place: _WHEN.are(column.header) + _EVENT.within(column.header)
         for place, column in enumerate(columns)
