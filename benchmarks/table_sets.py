@@ -151,7 +151,8 @@ def manuals():
 SETS = {
     "workplaces": lambda data: (case for case in workplaces(data, notes=False) if case.kind != "passage"),
     "workplaces-with-notes": workplaces,
-    "new-workplaces": lambda data: workplaces(data, HERE / "workplaces"),
+    "more-workplaces": lambda data: workplaces(data, HERE / "workplaces" / "development"),
+    "new-workplaces": lambda data: workplaces(data, HERE / "workplaces" / "test"),
     "attributes-dev": lambda data: attributes(data, "dev"),
     "attributes-test": lambda data: attributes(data, "test"),
     "grocery": grocery,
