@@ -12,6 +12,7 @@ import manual_questions
 
 from kvqa.datasets.matching import plain, plain_words
 from kvqa.home import DATA
+from kvqa.training.reader.wordings import is_held_out
 
 HERE = Path(__file__).parent
 RIGHT, WRONG, DECLINED = "right", "wrong", "declined"
@@ -67,11 +68,6 @@ def workplaces(data, folder=None, notes=True):
             photo, extra = data / "coco" / q["image"], {key: q[key] for key in ("kind", "match", "entity")}
             column = q["columns"][-1].partition(":")[2] if q["columns"] else ""
             yield Case(q["id"], place.name, knowledge, photo, q["question"], q["answers"], column=column, **extra)
-
-
-def is_held_out(row):
-    """Whether a product of `attributes` is kept from the reader's training, for calibration."""
-    return crc32(json.dumps(row).encode()) % 4 == 0
 
 
 def attributes(data, part):

@@ -24,7 +24,7 @@ from kvqa.querying.network import QuestionNetwork
 from kvqa.querying.vocabulary import Heading
 from kvqa.training.reader.augmenting import turned_round, with_two_parts
 from kvqa.training.reader.fitting import Trainer
-from kvqa.training.reader.wordings import Domain, Wording, content_of, read_domains
+from kvqa.training.reader.wordings import Domain, Wording, content_of, is_held_out, read_domains
 
 WORDINGS = Path(__file__).parent / "wordings"
 EPOCHS = 8
@@ -32,11 +32,6 @@ FOCUSED_FROM = 4
 # Products with few questions each share a step, and each brings only some of its columns.
 PRODUCTS_A_STEP = 4
 OTHER_COLUMNS = 5
-
-
-def is_held_out(row):
-    """Whether a product of `attributes` is kept for calibration."""
-    return crc32(json.dumps(row).encode()) % 4 == 0
 
 
 def products(data, rng):

@@ -81,10 +81,12 @@ class Querier:
         `weights` are those of the second reading.
         """
         reading = self._reader.read(part)
-        # In "the price and weight of the Fern Lamp", both halves are about the lamp.
-        named = find_named(self._catalogue, reading) or [
-            each._replace(span=each.span._replace(start=0, end=0)) for each in find_named(self._catalogue, whole)
-        ]
+        named = find_named(self._catalogue, reading)
+        if not named and part != whole.question:
+            # In "the price and weight of the Fern Lamp", both halves are about the lamp.
+            named = [
+                each._replace(span=each.span._replace(start=0, end=0)) for each in find_named(self._catalogue, whole)
+            ]
         things = [*(thing for each in named for thing in each.things), *(given.things if given else ())]
         known = [thing.record.table for thing in things]
         # A name draws the reader to columns of its own topic, so the question is also read without it.

@@ -125,7 +125,8 @@ def _variants(catalogue: Catalogue, records: Sequence[Record], question: str, ex
     cells = list(map(_cell_keys, own))
     needed, asked = _keys(extra) - schema_keys(catalogue), _keys(question)
     shares = [len(keys & asked) if needed <= keys else -1 for keys in cells]
-    return [record for record, share in zip(own, shares, strict=True) if share == max(shares) >= 0]
+    most = max(shares)
+    return [record for record, share in zip(own, shares, strict=True) if share == most >= 0]
 
 
 def _sharing(catalogue: Catalogue, text: str) -> list[Record]:

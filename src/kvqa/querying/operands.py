@@ -1,6 +1,7 @@
 """Completing a condition on a column: its comparator, and the value that the question compares the cell with."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -91,16 +92,20 @@ class Operands:
         is_held = path.column.type != ColumnType.LONG_TEXT and len(texts_with(path.column, values[0])) > 0
         return Condition(path, comparator, values[0]), HELD if is_held and not (is_test and self.values) else 1.0
 
-    def shared(self, path: Path) -> list[str]:
-        """The question's words that a log's entries use, as one value: "brakes replaced"."""
-        if path.reach != Reach.ENTRIES or path.content != Content.TEXT or path.column.type == ColumnType.ID:
-            return []
+    @cached_property
+    def _other_words(self) -> list[str]:
+        """The question's words that are neither a listed thing's name nor a header's."""
         named = " ".join(
             [*(each.span.text for each in self.named if each.things), *(spelt_out(one.label) for one in self.paths)]
         )
         known = set(map(lemma, content_words(named)))
-        asked = (word for word in content_words(self.reading.question) if lemma(word) not in known)
-        shared = [word for word in asked if len(texts_with(path.column, word))]
+        return [word for word in content_words(self.reading.question) if lemma(word) not in known]
+
+    def shared(self, path: Path) -> list[str]:
+        """The question's words that a log's entries use, as one value: "brakes replaced"."""
+        if path.reach != Reach.ENTRIES or path.content != Content.TEXT or path.column.type == ColumnType.ID:
+            return []
+        shared = [word for word in self._other_words if len(texts_with(path.column, word))]
         return [" ".join(shared)] if shared else []
 
     def categories(self, path: Path) -> list[str]:

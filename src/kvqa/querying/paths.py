@@ -81,8 +81,13 @@ class Path:
         )
 
     @cached_property
+    def references(self) -> list[Hop]:
+        """The hops that lead to another thing, and not to a second row about the same one."""
+        return [hop for hop in self.hops if not hop.join.same_thing]
+
+    @cached_property
     def reach(self) -> Reach:
-        hops = [hop for hop in self.hops if not hop.join.same_thing]
+        hops = self.references
         if any(hop.backward for hop in hops) or (self.base.is_log and not hops):
             return Reach.ENTRIES
         return Reach.REFERRED if hops else Reach.OWN
@@ -104,7 +109,7 @@ class Path:
     @property
     def label(self) -> str:
         """The column's header, after those that lead to it: `Vendor > Phone`."""
-        hops = [hop for hop in self.hops if not hop.join.same_thing]
+        hops = self.references
         way = [
             hop.end.title if hop.backward else hop.join.source.columns[hop.join.source_column].header for hop in hops
         ]
@@ -116,8 +121,7 @@ class Path:
             return Heading(self.table.title, Content.ROWS, "rows", self.reach)
         ways = [
             Heading.way(hop.end.title, "" if hop.backward else hop.join.source.columns[hop.join.source_column].header)
-            for hop in self.hops
-            if not hop.join.same_thing
+            for hop in self.references
         ]
         through = " ".join(ways) or (self.table.title if self.base.is_log else "")
         sample = self.column.texts[0].as_py()[:_SAMPLE_LENGTH] if len(self.column.texts) else ""

@@ -49,7 +49,7 @@ def likely(probabilities: np.ndarray) -> list[tuple[int, float]]:
 
 def column_fit(path: Path, reading: Reading, named: Sequence[Named]) -> float:
     """A factor on a column's probability, from the way to it, its unit, and the values that it holds."""
-    hops = [hop for hop in path.hops if not hop.join.same_thing]
+    hops = path.references
     fit = _ROUNDABOUT if len(hops) > 1 and any(hop.backward for hop in hops) else 1.0
     if any(each.things for each in named) and header_share(reading.question, path.heading) == 1:
         fit *= _SPELT_OUT

@@ -1,9 +1,12 @@
 """Labelled questions on invented tables. scripts/wordings/README.md describes their files."""
 
+import json
 import logging
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from zlib import crc32
 
 from kvqa.querying.vocabulary import Comparator, Content, Heading, Operation, Reach, Source, Tag
 
@@ -52,6 +55,11 @@ class Domain:
 
 def content_of(sample: str) -> Content:
     return next((content for content, form in _CONTENTS.items() if form.fullmatch(sample)), Content.TEXT)
+
+
+def is_held_out(product: Mapping[str, str]) -> bool:
+    """Whether a product of semiPQA is kept from the reader's training, so that the confidence can be fitted on it."""
+    return crc32(json.dumps(product).encode()) % 4 == 0
 
 
 def read_domains(path: Path) -> list[Domain]:
