@@ -1,7 +1,6 @@
 """The questions on documents, each with its knowledge and the thing that it is about. All are model-labelled."""
 
 import csv
-import json
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -33,17 +32,6 @@ def manuals(split):
             Question((MANUALS / split / folder,), thing, text, tuple(filter(None, answers.split("|"))))
             for folder, thing, text, answers in list(csv.reader(file, delimiter="\t"))[1:]
         ]
-
-
-def workplaces(data, kind, notes=lambda folder: folder):
-    """Those of one kind that are about a listed thing. `notes` may give another folder in place of a workplace's."""
-    questions = []
-    for path in sorted(data.glob("workplaces/*/questions.jsonl")):
-        sources = (*sorted(path.parent.glob("*.csv")), notes(path.parent / "notes"))
-        for row in map(json.loads, path.read_text(encoding="utf-8").splitlines()):
-            if row["kind"] == kind and row["entity"]:
-                questions.append(Question(sources, row["entity"], row["question"], tuple(row["answers"])))
-    return questions
 
 
 @cache

@@ -4,11 +4,13 @@ import csv
 import json
 import re
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from pathlib import Path
 from zlib import crc32
 
 import manual_questions
+from saving import converted
 
 from kvqa.datasets.matching import plain, plain_words
 from kvqa.home import DATA
@@ -68,6 +70,15 @@ def workplaces(data, folder=None, notes=True):
             photo, extra = data / "coco" / q["image"], {key: q[key] for key in ("kind", "match", "entity")}
             column = q["columns"][-1].partition(":")[2] if q["columns"] else ""
             yield Case(q["id"], place.name, knowledge, photo, q["question"], q["answers"], column=column, **extra)
+
+
+def passages(data, suffix):
+    """The workplaces' passage questions, with their notes saved as another type of file."""
+    out = Path(tempfile.mkdtemp(prefix="kvqa-notes-"))
+    saved = cache(lambda notes: converted(notes, suffix, out))
+    for case in workplaces(data):
+        if case.kind == "passage":
+            yield replace(case, knowledge=(*case.knowledge[:-1], saved(case.knowledge[-1])))
 
 
 def attributes(data, part):
@@ -138,8 +149,8 @@ def exports():
         yield Case(q["id"], "exports", knowledge, DATA / "samples" / q["sample"], q["question"], q["answers"])
 
 
-def manuals():
-    for number, (sources, thing, text, answers) in enumerate(manual_questions.manuals("test")):
+def manuals(split):
+    for number, (sources, thing, text, answers) in enumerate(manual_questions.manuals(split)):
         photo, kind = DATA / "samples" / "cat.jpg", "passage" if answers else "decline"
         yield Case(f"manuals-{number}", "manuals", sources, photo, text, list(answers), kind, "contains", about=thing)
 
@@ -147,12 +158,14 @@ def manuals():
 SETS = {
     "workplaces": lambda data: (case for case in workplaces(data, notes=False) if case.kind != "passage"),
     "workplaces-with-notes": workplaces,
+    **{f"workplaces-passages-{kind}": partial(passages, suffix=kind) for kind in ("md", "pdf", "docx")},
     "more-workplaces": lambda data: workplaces(data, HERE / "workplaces" / "development"),
     "new-workplaces": lambda data: workplaces(data, HERE / "workplaces" / "test"),
     "attributes-dev": lambda data: attributes(data, "dev"),
     "attributes-test": lambda data: attributes(data, "test"),
     "grocery": grocery,
-    "manuals": lambda data: manuals(),
+    "manuals-dev": lambda data: manuals("development"),
+    "manuals": lambda data: manuals("test"),
     "things": things,
     "hard-cases": hard_cases,
     "exports": lambda data: exports(),

@@ -141,3 +141,22 @@ def test_a_store_can_move_with_its_home(write, add, photos_of, home, tmp_path, m
 def test_unusable_names_are_refused(name):
     with pytest.raises(InputError):
         Store(name)
+
+
+def test_many_documents_open_from_one_bundle_and_as_well_without_it(home, write, monkeypatch):
+    monkeypatch.setattr("kvqa.knowledge.storage.store.WORTH_BUNDLING", 2)
+    store = Store("notes")
+    paths = [write(f"{name}.md", f"# {name}\n\nOil the {name} weekly. Dry it.") for name in ("saw", "axe", "hoe")]
+    adding.add(store, adding.read_files(store, paths, Options()))
+    adding.remove(store, ["axe.md"])
+
+    def passages():
+        documents = Knowledge.open(["notes"]).documents
+        return [documents.passage(number) for number in range(len(documents))]
+
+    bundle, direct = store.folder / store.manifest().bundle, Knowledge.open(paths[::2]).documents
+    assert b"the saw" in bundle.read_bytes() and b"the axe" not in bundle.read_bytes()
+    assert passages() == [direct.passage(0), direct.passage(1)]
+    bundle.unlink()
+    bundle.write_bytes(b"damaged")
+    assert passages() == [direct.passage(0), direct.passage(1)]

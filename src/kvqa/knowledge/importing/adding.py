@@ -10,7 +10,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kvqa.errors import InputError
+from kvqa.knowledge.base import Knowledge
+from kvqa.knowledge.documents.headings import Headings
 from kvqa.knowledge.documents.reading.files import DOCUMENT_TYPES
+from kvqa.knowledge.documents.topics import Topics
 from kvqa.knowledge.importing.cache import cached, source_digest
 from kvqa.knowledge.importing.files import import_file
 from kvqa.knowledge.importing.folders import read_folder
@@ -91,7 +94,17 @@ def add(store: Store, additions: Sequence[Addition], folders: Sequence[Path] = (
         remarks += _about_lost_files(store, manifest, additions, folders)
     for remark in remarks:
         log.warning("%s", remark)
+    if manifest.bundle:
+        _understand_headings(store)
     return replaced
+
+
+def _understand_headings(store: Store) -> None:
+    """Thousands take seconds, once. That is better spent now than at the first question."""
+    with suppress(InputError):
+        snapshot = store.read()
+        knowledge = Knowledge.of(snapshot.sources, snapshot.taught)
+        Headings(knowledge.documents, knowledge.catalogue, Topics(knowledge.catalogue)).topics  # noqa: B018
 
 
 def remove(store: Store, files: Sequence[str] = ()) -> None:

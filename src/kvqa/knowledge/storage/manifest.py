@@ -42,10 +42,12 @@ class Manifest:
     """By the full path that each was added from."""
     taught: dict[str, list[str]] = field(default_factory=dict)
     """The names of the copies of further photos, by the name or id of their thing."""
+    bundle: str = ""
+    """The name of the file that holds all the documents once more, if there are many."""
 
     def stored_files(self) -> set[str]:
         """The names of the files that belong in the store's folder."""
-        names = {MANIFEST}.union(*self.taught.values())
+        names = {MANIFEST, self.bundle}.union(*self.taught.values())
         return names.union(*([entry.contents, *entry.photos.values()] for entry in self.files.values()))
 
     def save(self, folder: Path) -> None:
@@ -66,7 +68,7 @@ class Manifest:
                 else Entry(**entry | {"options": Options(**entry["options"])})
                 for source, entry in saved["files"].items()
             }
-            return cls(files, dict(saved["taught"]))
+            return cls(files, dict(saved["taught"]), saved.get("bundle", ""))
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise InputError(f"{path}: the file is damaged; move its folder away and add the files again") from error
 

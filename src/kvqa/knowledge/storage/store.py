@@ -8,9 +8,10 @@ import logging
 import os
 import re
 import shutil
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 from uuid import uuid4
@@ -19,6 +20,7 @@ from filelock import FileLock
 
 from kvqa.errors import InputError
 from kvqa.home import file_digest, home
+from kvqa.knowledge.storage.bundle import WORTH_BUNDLING, is_one_document, load_bundle, save_bundle
 from kvqa.knowledge.storage.contents import Contents
 from kvqa.knowledge.storage.manifest import FORMAT, MANIFEST, Entry, Manifest
 
@@ -88,7 +90,8 @@ class Store:
         while True:
             manifest = self.manifest()
             try:
-                sources = [self._source(path, entry) for path, entry in manifest.files.items()]
+                bundled = self._bundled(manifest)
+                sources = [self._source(path, entry, bundled) for path, entry in manifest.files.items()]
             except InputError:
                 if manifest == self.manifest():
                     raise
@@ -109,8 +112,11 @@ class Store:
 
     def save(self, contents: Contents) -> str:
         """Write an Arrow file during a `change`, and give its name."""
+        return self._write(contents.save)
+
+    def _write(self, save: Callable[[Path], None]) -> str:
         name = f"{uuid4().hex}.arrow"
-        contents.save(self.folder / name)
+        save(self.folder / name)
         with (self.folder / name).open("rb+") as file:
             os.fsync(file.fileno())  # It must be on the disk before a manifest names it.
         return name
@@ -130,6 +136,7 @@ class Store:
                 try:
                     yield manifest
                     if manifest.files or manifest.taught:
+                        self._bundle(manifest)
                         manifest.save(self.folder)
                     else:
                         (self.folder / MANIFEST).unlink(missing_ok=True)
@@ -147,9 +154,29 @@ class Store:
                     shutil.rmtree(path) if path.is_dir() else path.unlink()
         self.folder.rmdir()
 
-    def _source(self, path: str, entry: Entry) -> Source:
+    def _source(self, path: str, entry: Entry, bundled: Mapping[str, Contents]) -> Source:
         copies = {Path(photo): self.folder / copy for photo, copy in entry.photos.items()}
-        return Source(Path(path), entry.digest, self.load(path, entry).with_photos(copies))
+        return Source(
+            Path(path), entry.digest, bundled.get(entry.contents) or self.load(path, entry).with_photos(copies)
+        )
+
+    def _bundled(self, manifest: Manifest) -> dict[str, Contents]:
+        """A bundle that is lost or damaged costs only time."""
+        with suppress(OSError, InputError):
+            return load_bundle(self.folder / manifest.bundle) if manifest.bundle else {}
+        return {}
+
+    def _bundle(self, manifest: Manifest) -> None:
+        """Bundle the documents anew, unless they are the same."""
+        earlier, documents = self._bundled(manifest), {}
+        for path, entry in manifest.files.items() if len(manifest.files) >= WORTH_BUNDLING else ():
+            with suppress(InputError):
+                if is_one_document(contents := earlier.get(entry.contents) or self.load(path, entry)):
+                    documents[entry.contents] = contents
+        if len(documents) < WORTH_BUNDLING:
+            manifest.bundle = ""
+        elif documents.keys() != earlier.keys():
+            manifest.bundle = self._write(partial(save_bundle, documents))
 
     def _migrate(self) -> None:
         """Rewrite the files of an older format. If that fails, as on a read-only disk, `load` converts them."""
