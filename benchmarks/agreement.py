@@ -13,7 +13,7 @@ from tqdm import tqdm
 
 from kvqa.datasets import open_benchmark
 from kvqa.models.smolvlm.model import SmolVlm
-from kvqa.models.smolvlm.runtimes import OpenVinoRuntime
+from kvqa.models.smolvlm.towers import openvino_towers
 from kvqa.models.vision import DEFAULT_MODEL
 from kvqa.perception.observer import Observer
 from kvqa.perception.photos import load_photo
@@ -29,7 +29,7 @@ def main():
     questions = [each for each in benchmark.questions("val", arguments.data / "coco") if each.photo][: arguments.count]
     answers = {}
     for exact in (False, True):
-        observer, answers[exact] = Observer(SmolVlm(DEFAULT_MODEL, OpenVinoRuntime(DEFAULT_MODEL, exact))), []
+        observer, answers[exact] = Observer(SmolVlm(DEFAULT_MODEL, openvino_towers(DEFAULT_MODEL, exact))), []
         for question in tqdm(questions, mininterval=10):
             prompt = replace(question_prompt(question.text), replies=1)
             ((replies,),) = observer.reply([load_photo(question.photo)], [[prompt]])

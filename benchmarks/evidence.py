@@ -1,77 +1,57 @@
-"""Whether the default's evidence is faithful, and a sample of it to read.
+"""Samples of evidence and of traces, to be read and labelled.
 
-    python benchmarks/evidence.py DATA [--set okvqa] [--count 515]
+python benchmarks/evidence.py DATA evidence [--set aokvqa]   # 50 answers from the knowledge, with their rivals
+python benchmarks/evidence.py DATA traces [--set fvqa]       # the last steps of 25 NSM and 25 XNM traces
 
-For each answer from the knowledge, its cited facts are taken out of the concept graph and the answer is weighed again.
-So are as many other facts: drawn from the whole graph, and, as a harder control, from those at the answer first.
+Evidence is drawn from the val questions that have a photo. Traces are drawn from recorded scenes: OK-VQA's development
+split, or FVQA's `test0`.
 """
 
 import argparse
 import random
-from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-from lab import interval
+from lab import Lab
 
 from kvqa import Answerer
-from kvqa.datasets import open_benchmark
-from kvqa.decision.scoring import score
-from kvqa.decision.trust import blend, shortlist, signals
-from kvqa.perception.photos import load_photo
-from kvqa.reasoning.checkpoint import Checkpoint
-from kvqa.training.perceived import from_photos
+from kvqa.answerer import Request
+from kvqa.text.relations import in_words
 
-EDGE_FIELDS = ("heads", "tails", "relations", "weights", "refs")
+SAMPLE = 50
 
 
-def removals(answerer, checkpoint, item, answer, rng):
-    """The answer's probability with all facts, without the cited ones, and without each control's."""
-    scored = answerer.score(item.question.text, item.scene, item.proposals)
-    concepts, second = (
-        scored.graphs.concepts,
-        answerer.second_look(load_photo(item.question.photo), scored, shortlist(scored)),
-    )
-    node = concepts.nodes.index(answer.answer)
+def worded(facts):
+    return "; ".join(f"{fact.head} {in_words(fact.relation)} {fact.tail}" for fact in facts)
 
-    def without(edges):
-        kept = replace(concepts, **{name: np.delete(getattr(concepts, name), edges, 0) for name in EDGE_FIELDS})
-        again = score(checkpoint.reasoner, answerer.encoder, replace(scored.graphs, concepts=kept))
-        return blend(signals(again, answerer.encoder, second), checkpoint.trust)[second.nodes == node].item()
 
-    cited = [edge for edge, fact in enumerate(concepts.cite(concepts.refs)) if fact in answer.evidence]
-    others = rng.sample(
-        [edge for edge in range(len(concepts.refs)) if edge not in cited], len(concepts.refs) - len(cited)
-    )
-    nearest = sorted(others, key=lambda edge: node not in (concepts.heads[edge], concepts.tails[edge]))
-    return [without(edges) for edges in ([], cited, others[: len(cited)], nearest[: len(cited)])]
+def evidence(lab, name):
+    questions = [each for each in lab.benchmark(name).questions("val", lab.data / "coco") if each.photo]
+    answers = list(Answerer(always_answer=True).ask_many(Request(each.photo, each.text) for each in questions))
+    known = [answer for answer in answers if answer.source == "knowledge"]
+    print(f"{len(known)} of {len(answers)} answers are from the knowledge")
+    for answer in random.Random(0).sample(known, min(SAMPLE, len(known))):
+        rivals = ", ".join(each.answer for each in answer.candidates[1:4])
+        print(f"{answer.question} | {answer.answer} | not {rivals} | {worded(answer.evidence)}")
+
+
+def traces(lab, name):
+    drawn = random.Random(0).sample(lab.recorded(name, "test0" if name == "fvqa" else "dev"), SAMPLE)
+    for kind, part in (("nsm", drawn[::2]), ("xnm", drawn[1::2])):
+        answerer = Answerer(lab.knowledge(name), kind, always_answer=True)
+        for question, scene, *_ in part:
+            answer = answerer.ask(scene, question.text)
+            last = answer.steps[-1]
+            print(f"{kind} | {question.text} | {answer.answer} | ends at {last.nodes[0]} | {worded(last.facts[:2])}")
 
 
 def main():
+    samples = {"evidence": evidence, "traces": traces}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--set", choices=["okvqa", "aokvqa"], default="okvqa")
-    parser.add_argument("--count", type=int, default=515)
+    parser.add_argument("sample", choices=samples)
+    parser.add_argument("--set", choices=["okvqa", "aokvqa", "fvqa"], default="okvqa")
     arguments = parser.parse_args()
-    questions = open_benchmark(arguments.set, arguments.data / arguments.set).questions("val", arguments.data / "coco")
-    checkpoint, rng, found = Checkpoint.load("mail"), random.Random(0), []
-    answerer = Answerer(reasoner=checkpoint)
-    perceived = from_photos([each for each in questions if each.photo][: arguments.count], answerer)
-    for item in perceived:
-        question = item.question
-        answer = answerer.ask(question.photo, question.text)
-        if answer.source == "knowledge":
-            found.append((answer, question.image, removals(answerer, checkpoint, item, answer, rng)))
-    answers, photos, scores = zip(*found, strict=True)
-    whole, cited, *controls = np.array(scores).T
-    print(f"{len(found)} of {len(perceived)} answers are from the knowledge")
-    for name, control in zip(("any other facts", "other facts at the answer"), controls, strict=True):
-        lower = (cited < whole) & (cited < control)
-        print(f"the cited facts matter more than {name}: {interval(lower, photos)}")
-    print(f"mean probability {whole.mean():.3f}; without the cited facts {cited.mean():.3f}")
-    for answer in rng.sample(answers, min(50, len(answers))):
-        facts = "; ".join(f"{fact.head} {fact.relation} {fact.tail}" for fact in answer.evidence)
-        print(f"{answer.question} | {answer.answer} | {facts}")
+    samples[arguments.sample](Lab(arguments.data, Path("runs/papers")), arguments.set)
 
 
 if __name__ == "__main__":

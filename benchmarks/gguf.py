@@ -1,4 +1,4 @@
-"""SmolVLM in llama.cpp's format, for the speed peer and for the tests' model server.
+"""SmolVLM or SmolLM in llama.cpp's format, for the speed peer and for the tests' model server.
 
     python benchmarks/gguf.py [MODEL]      # prints the model's file and the image encoder's
 
@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kvqa.models.conversions import converted
+from kvqa.models.hub import read_config
 
 SOURCE_PACKAGE = "llama-cpp-python==0.3.38"
 _CONVERTER = ("convert_hf_to_gguf.py", "conversion", "gguf-py")
@@ -36,7 +37,8 @@ def convert(name: str = "HuggingFaceTB/SmolVLM-500M-Instruct", *, one_tile: bool
             converter = _fetch_converter(Path(scratch))
             if one_tile:
                 source = _with_one_tile(source, Path(scratch) / "model")
-            for file, options in (("model.gguf", []), ("mmproj.gguf", ["--mmproj"])):
+            towers = [("mmproj.gguf", ["--mmproj"])] if "vision_config" in read_config(source) else []
+            for file, options in [("model.gguf", []), *towers]:
                 _python(converter, source, "--outtype", "q8_0", "--outfile", folder / file, *options)
 
     folder = converted(name, "gguf-q8_0-one-tile" if one_tile else "gguf-q8_0", fill)

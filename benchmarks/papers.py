@@ -1,4 +1,4 @@
-"""The two papers' tables, one command each.
+"""The two papers' tables, one command each. benchmarks/ablations.py has what their parts are worth.
 
     python benchmarks/papers.py DATA EXPERIMENT...
 
@@ -11,19 +11,19 @@ import statistics
 import time
 from collections import Counter
 from dataclasses import replace
-from itertools import product
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
-from lab import Lab, Variant, interval
+from lab import Lab, interval, taught
 
 from kvqa import Answerer
 from kvqa.evaluation.folder import read_run
 from kvqa.evaluation.running import Task, evaluate
+from kvqa.evaluation.statistics import calibration_error, confident_half
 from kvqa.graphs.scene import RELATIONS
 from kvqa.knowledge.base import Knowledge
 from kvqa.knowledge.graph import Graph
-from kvqa.models.encoders import DEFAULT_ENCODER
 from kvqa.models.vision import DEFAULT_MODEL, TUNED_MODELS, load_vision_model
 from kvqa.perception.photos import read_photo
 from kvqa.perception.proposals import merge, question_prompt
@@ -32,7 +32,7 @@ from kvqa.reasoning.registry import REASONERS
 from kvqa.rendering.drawing import render_page
 from kvqa.training.loop import Schedule
 from kvqa.training.negations import generate_negations
-from kvqa.training.perceived import from_photos, from_scenes, perceiver
+from kvqa.training.perceived import from_photos, perceiver
 from kvqa.training.training_set import TrainingSet
 
 EXPERIMENTS = {}
@@ -46,7 +46,7 @@ def experiment(function):
 
 def run(lab, name, answerer, task):
     folder = lab.out / f"{name}-{answerer.fingerprint}"
-    return evaluate(answerer, task, folder), read_run(folder).scored
+    return evaluate(answerer.using(always_answer=True), task, folder), read_run(folder).scored
 
 
 def row(name, rows, base=None):
@@ -80,8 +80,12 @@ def photos(lab):
     """Tables 3 and 9: the shipped weights and the vision model alone, on the OK-VQA val questions with photos."""
     alone = on_photos(lab, "alone", reasoner="none")
     row("vision model alone", alone)
-    row("MAIL, starter graph", on_photos(lab, "starter"), alone)
-    row("MAIL, no proposals", on_photos(lab, "no-proposals", proposals=False), alone)
+    row("MAIL, starter graph", default := on_photos(lab, "starter"), alone)
+    sure, scores = [each.confidence for each in default], [each.score for each in default]
+    error, half = calibration_error(sure, scores), 100 * confident_half(sure, scores)
+    print(f"calibration error {error:.3f}; the surer half {half:.1f}")
+    print("sources:", dict(Counter(each.source for each in default)))
+    row("MAIL with its prior, and no proposals", on_photos(lab, "no-proposals", proposals=False), alone)
 
 
 @experiment
@@ -128,9 +132,11 @@ def scenes(lab, kinds=("mail",)):
     """Tables 3 and 7: the shipped MAIL with no vision model, on all of OK-VQA val; their size and time."""
     for kind in kinds:
         task = Task("okvqa", lab.data / "okvqa", scenes=lab.scene_files)
+        TrainingSet.with_prior_of(Checkpoint.load(kind)).prepare(lab.recorded("okvqa", "val"))
         summary, rows = run(lab, f"scenes-{kind}", Answerer([lab.part], kind), task)
-        size = sum(weights.numel() for weights in Checkpoint.load(kind).reasoner.parameters())
-        row(f"{kind}: {size:,} parameters, {summary['seconds_per_question']} s a question", rows)
+        parts = (getattr(Checkpoint.load(kind), part) for part in ("reasoner", "prior", "ranker"))
+        sizes = [sum(weights.numel() for weights in part.parameters()) for part in parts]
+        row(f"{kind}: {sizes} parameters (reasoner, prior, ranker); {summary['seconds_per_question']} s each", rows)
 
 
 @experiment
@@ -142,16 +148,19 @@ def scenes_stepwise(lab):
 @experiment
 def fvqa(lab, kinds=("mail",), splits=range(5)):
     """Table 4: trained anew on each split, beside the same model with the question's words hidden."""
-    knowledge = Knowledge.open([lab.data / "fvqa" / "supporting_facts_only.json", lab.part])
-    benchmark = lab.benchmark("fvqa")
+    knowledge, benchmark = lab.knowledge("fvqa"), lab.benchmark("fvqa")
+
+    @lru_cache(1)
+    def graphs(split):
+        training_set = taught(lab.recorded("fvqa", f"train{split}"), knowledge.commonsense)
+        training_set.add(lab.recorded("fvqa", f"train{split}"), knowledge.commonsense)
+        training_set.prepare(lab.recorded("fvqa", f"test{split}"))
+        return training_set
 
     def figures(kind, split):
-        perceived = from_scenes(benchmark.questions(f"train{split}"), lab.scenes())
-        folder = lab.out / f"fvqa-{kind}-{split}"
+        perceived, folder = lab.recorded("fvqa", f"train{split}"), lab.out / f"fvqa-{kind}-{split}"
         if not folder.exists():
-            training_set = TrainingSet.with_new_prior(perceived)
-            training_set.add(perceived, knowledge.commonsense)
-            training_set.train(kind, {}, Schedule(4)).save(folder)
+            graphs(split).train(kind, {}, Schedule()).save(folder)
         task = Task("fvqa", lab.data / "fvqa", scenes=lab.scene_files, split=f"test{split}")
         summary, rows = run(lab, f"fvqa-{kind}-{split}-test", Answerer(knowledge, folder), task)
         cited = {fact for item in perceived for fact in item.question.fact_ids}
@@ -174,12 +183,11 @@ def fvqa(lab, kinds=("mail",), splits=range(5)):
 @experiment
 def fvqa_blind(lab):
     """MAIL trained and tested on FVQA's first split, with every question replaced by the same words."""
-    graph = Knowledge.open([lab.data / "fvqa" / "supporting_facts_only.json", lab.part])
-    train, test = (from_scenes(lab.benchmark("fvqa").questions(split), lab.scenes()) for split in ("train0", "test0"))
+    graph, train, test = lab.knowledge("fvqa"), lab.recorded("fvqa", "train0"), lab.recorded("fvqa", "test0")
 
     def compute():
         blind = [each._replace(question=replace(each.question, text="What is it?")) for each in train]
-        training_set = TrainingSet.with_new_prior(blind)
+        training_set = taught(blind, graph.commonsense)
         training_set.add(blind, graph.commonsense)
         answerer = Answerer(graph, training_set.train("mail", {}, Schedule(2)))
         answers = {scene: answerer.ask(scene, "What is it?").answer for scene in {each.scene for each in test}}
@@ -195,57 +203,24 @@ def fvqa_stepwise(lab):
 
 
 @experiment
-def layers(lab):
-    """Table 5."""
-    lab.table({"3 layers": Variant()} | {f"{n} layers": Variant(settings={"layers": n}) for n in (2, 4, 5, 6)})
-
-
-@experiment
-def medium_loss(lab):
-    """Table 6."""
-    others = {f"λ = {weight:g}": Variant(settings={"medium_weight": weight}) for weight in (0, 1e-5, 1e-4, 1e-2, 1e-1)}
-    lab.table({"λ = 0.001": Variant()} | others)
-
-
-@experiment
-def fusion(lab):
-    """Table 8."""
-    lab.table({"MAIL": Variant(), "no medium fusion": Variant(settings={"exchange": "never"})})
-
-
-@experiment
-def knowledge(lab):
-    """What the paper lacks: no knowledge graph, and a shuffled one."""
-    lab.table({name: Variant(graph=name) for name in ("conceptnet", "none", "shuffled")})
-
-
-@experiment
-def seeds(lab):
-    """The spread from seed to seed."""
-    lab.table({f"seed {seed}": Variant(seed=seed) for seed in range(3)})
-
-
-@experiment
-def encoders(lab):
-    """RoBERTa-large, as in the paper, against the default."""
-    lab.table({name: Variant(encoder=name) for name in (DEFAULT_ENCODER, "FacebookAI/roberta-large")})
-
-
-@experiment
 def gallery(lab):
     """Figure 3 and Table 11: single- and multi-hop cases, drawn with and without medium fusion."""
-    training_set, _ = lab.graphs("conceptnet", None)
+    perceived, graph = lab.recorded("okvqa", "fit"), lab.knowledge("okvqa").commonsense
+    training_set = TrainingSet.with_prior_of(Checkpoint.load("mail"))
+    training_set.add(perceived, graph)
     answerers = {
-        name: Answerer([lab.part], training_set.train("mail", settings, Schedule(lab.epochs)), proposals=False)
+        name: Answerer(
+            [lab.part], training_set.train("mail", settings, Schedule()), proposals=False, always_answer=True
+        )
         for name, settings in (("with", {}), ("without", {"exchange": "never"}))
     }
     perceived, shown = perceived_photos(lab, "okvqa", "val"), Counter()
     print("| Hops | Question | Accepted | With fusion | Without | Page |\n|---|---|---|---|---|---|")
-    for question, scene, _ in random.Random(0).sample(perceived, len(perceived)):
+    for question, scene, *_ in random.Random(0).sample(perceived, len(perceived)):
         first = answerers["with"].ask(scene, question.text)
         if first.source != "knowledge":
             continue
-        hops = "single" if first.answer in (first.evidence[0].head, first.evidence[0].tail) else "multi"
+        hops = "single" if first.answer in first.mediums else "multi"
         shown[hops] += 1
         if shown[hops] <= 3:
             answers = {"with": first, "without": answerers["without"].ask(scene, question.text)}
@@ -271,54 +246,14 @@ def negation(lab):
         print(f"| {kind} | both right {interval(right, ids)} | same answer {interval(same, ids)} |", flush=True)
 
 
-@experiment
-def augmentation(lab):
-    """NSM and XNM with neither, either and both augmentations."""
-    for kind in STEPWISE:
-        switches = {"neither": (False, False), "queries": (True, False), "attention": (False, True)}
-        names = ("query_augmentation", "attention_augmentation")
-        variants = {f"{kind}, {n}": Variant(kind, dict(zip(names, on, strict=True))) for n, on in switches.items()}
-        lab.table(variants | {f"{kind}, both": Variant(kind)})
-
-
-@experiment
-def distance(lab):
-    """The supplement's Tables 4 and 5."""
-    for kind in STEPWISE:
-        lab.table(
-            {f"{kind}, L_d = 3": Variant(kind)}
-            | {f"{kind}, L_d = {n}": Variant(kind, {"distance": n}) for n in (1, 2, 4, 5)}
-        )
-
-
-@experiment
-def eta_corners(lab, values=(0, 1)):
-    """The corners of the supplement's Tables 2 and 3, and its best cell."""
-    for kind in STEPWISE:
-        cells = {
-            f"{kind}, η = {v}, {e}": Variant(kind, {"eta_visual": v, "eta_external": e})
-            for v, e in product(values, values)
-        }
-        lab.table({f"{kind}, η = 0.6, 0.8": Variant(kind)} | cells)
-
-
-@experiment
-def eta_grid(lab):
-    """All 36 cells."""
-    eta_corners(lab, (0, 0.2, 0.4, 0.6, 0.8, 1))
-
-
 def main():
     listing = "\n".join(f"  {name:15}{function.__doc__}" for name, function in EXPERIMENTS.items())
     parser = argparse.ArgumentParser(description=__doc__, epilog=listing, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("experiments", nargs="+", choices=EXPERIMENTS, metavar="EXPERIMENT")
     parser.add_argument("--out", type=Path, default=Path("runs/papers"))
-    parser.add_argument("--trained", type=int, default=2000, help="training questions for each variant of a sweep")
-    parser.add_argument("--tested", type=int, default=1500, help="OK-VQA val questions for each variant of a sweep")
-    parser.add_argument("--epochs", type=int, default=2)
     arguments = parser.parse_args()
-    lab = Lab(arguments.data, arguments.out, arguments.trained, arguments.tested, arguments.epochs)
+    lab = Lab(arguments.data, arguments.out)
     for name in arguments.experiments:
         started = time.perf_counter()
         print(f"\n{name}: {EXPERIMENTS[name].__doc__}\n", flush=True)

@@ -1,123 +1,156 @@
 """Stock transformers and llama.cpp, doing the model work that kvqa did.
 
-A peer encodes the photo as one tile, keeps the image's prefix in its own cache, and then runs the recorded steps: the
-same tokens, with logits in as many places. It picks no tokens and builds no graph, which is to its advantage.
+A peer encodes the photo as one tile, keeps the image's and the examples' prefixes in its own caches, and then runs the
+recorded steps: the same tokens side by side, with logits in as many places. It picks no tokens, builds no graph and
+reads no text, and llama.cpp runs none of the small encoders. All that is to the peers' advantage.
 """
 
 import ctypes
 import os
+from functools import cache
 
 from PIL import Image
 
 from kvqa.models.hub import fetch
+from kvqa.models.images import DINO, SIGLIP
+from kvqa.models.language import LANGUAGE_MODEL
+from kvqa.models.mpnet import MPNET
+from kvqa.models.spans import SPAN_READER
 from kvqa.models.vision import DEFAULT_MODEL
 
 BRIEF = "{}\nGive a very brief answer."
 THREADS = len(os.sched_getaffinity(0))
+ANY_TOKEN = 100
 
 
-class Transformers:
-    def __init__(self, one_tile=True):
+class Peer:
+    def replay(self, photo, is_new, work):
+        if is_new:
+            self.look(photo)
+        for model, what in work:
+            if model in ("vision decoder", "language model"):
+                self.decode(model, *what)
+            else:
+                self.encode(model, what, photo)
+
+    def encode(self, model, tokens, photo):
+        pass
+
+
+class Transformers(Peer):
+    def __init__(self):
         import torch
-        from transformers import AutoModelForImageTextToText, AutoProcessor
+        import transformers
 
         from kvqa.models.cpu import has_bfloat16
 
-        self.torch = torch
+        self.torch, self.dtype = torch, torch.bfloat16 if has_bfloat16() else torch.float32
         torch.set_grad_enabled(False)
-        self.processor = AutoProcessor.from_pretrained(fetch(DEFAULT_MODEL))
-        if one_tile:
-            self.processor.image_processor.do_image_splitting = False
-            self.processor.image_processor.size = {"longest_edge": 512}
-        dtype = torch.bfloat16 if has_bfloat16() else torch.float32
-        self.model = AutoModelForImageTextToText.from_pretrained(fetch(DEFAULT_MODEL), dtype=dtype)
+        self.processor = transformers.AutoProcessor.from_pretrained(fetch(DEFAULT_MODEL))
+        self.processor.image_processor.do_image_splitting = False
+        self.processor.image_processor.size = {"longest_edge": 512}
+        self.models = {
+            name: getattr(transformers, loader).from_pretrained(fetch(source), dtype=self.dtype)
+            for name, loader, source in [
+                ("vision decoder", "AutoModelForImageTextToText", DEFAULT_MODEL),
+                ("language model", "AutoModelForCausalLM", LANGUAGE_MODEL),
+                ("mpnet", "AutoModel", MPNET),
+                ("roberta", "AutoModelForQuestionAnswering", SPAN_READER),
+                ("siglip", "SiglipVisionModel", SIGLIP),
+                ("dino", "AutoModel", DINO),
+            ]
+        }
 
     def _inputs(self, photo, text):
-        inputs = self.processor(text=text, images=[Image.open(photo).convert("RGB")], return_tensors="pt")
-        return inputs.to(self.model.dtype)
+        return self.processor(text=text, images=[Image.open(photo).convert("RGB")], return_tensors="pt").to(self.dtype)
 
     def look(self, photo):
-        self.cache = self.model(**self._inputs(photo, "<|im_start|>User:<image>"), logits_to_keep=1).past_key_values
-        self.prefix = self.cache.get_seq_length()
+        inputs = self._inputs(photo, "<|im_start|>User:<image>")
+        self.image = self.models["vision decoder"](**inputs, logits_to_keep=1).past_key_values
 
-    def rewind(self):
-        if extra := self.cache.get_seq_length() - self.prefix:
-            self.cache.crop(-extra)
+    @cache  # noqa: B019
+    def examples(self, length):
+        return self.models["language model"](self.torch.full((1, length), ANY_TOKEN), logits_to_keep=1).past_key_values
 
-    def step(self, tokens, logits):
-        self.model(input_ids=self.torch.tensor([tokens]), past_key_values=self.cache, logits_to_keep=logits)
+    def decode(self, model, prefix, steps):
+        kept = self.image if model == "vision decoder" else self.examples(prefix)
+        for tokens, logits in steps:
+            self.models[model](input_ids=self.torch.tensor([tokens]), past_key_values=kept, logits_to_keep=logits)
+        kept.crop(-sum(len(tokens) for tokens, _ in steps))
+
+    def encode(self, model, tokens, photo):
+        import numpy as np
+
+        if tokens:
+            self.models[model](self.torch.full((1, tokens), ANY_TOKEN))
+        else:
+            pixels = np.array(Image.open(photo).convert("RGB").resize((224, 224))).transpose(2, 0, 1)[None]
+            self.models[model](self.torch.tensor(pixels / 255, dtype=self.dtype))
 
     def bare_answer(self, photo, question):
         inputs = self._inputs(photo, f"<|im_start|>User:<image>{BRIEF.format(question)}<end_of_utterance>\nAssistant:")
-        tokens = self.model.generate(**inputs, max_new_tokens=12, do_sample=False)[0, inputs.input_ids.shape[1] :]
-        return self.processor.decode(tokens, skip_special_tokens=True).strip()
+        self.models["vision decoder"].generate(**inputs, max_new_tokens=12, do_sample=False)
 
 
-class LlamaCpp:
-    def __init__(self, one_tile=True):
+class LlamaCpp(Peer):
+    def __init__(self):
         import llama_cpp
         from gguf import convert
         from llama_cpp import mtmd_cpp
 
-        self.api, self.mtmd, self.one_tile = llama_cpp, mtmd_cpp, one_tile
+        self.api, self.mtmd = llama_cpp, mtmd_cpp
         self.silence = llama_cpp.llama_log_callback(lambda *_: None)
         mtmd_cpp.mtmd_helper_log_set(self.silence, None)
-        files = convert(one_tile=one_tile)
-        self.llama = llama_cpp.Llama(
-            str(files.model), n_ctx=2048, n_threads=THREADS, n_threads_batch=THREADS, flash_attn=True, verbose=False
-        )
+        files = convert(one_tile=True)
+        self.models = {
+            name: llama_cpp.Llama(
+                str(file), n_ctx=2048, n_threads=THREADS, n_threads_batch=THREADS, flash_attn=True, verbose=False
+            )
+            for name, file in (("vision decoder", files.model), ("language model", convert(LANGUAGE_MODEL).model))
+        }
         settings = mtmd_cpp.mtmd_context_params_default()
         settings.n_threads, settings.use_gpu, settings.print_timings = THREADS, False, False
-        self.vision = mtmd_cpp.mtmd_init_from_file(bytes(files.mmproj), self.llama.model, settings)
-        self.memory = llama_cpp.llama_get_memory(self.llama.ctx)
-        self.batch = llama_cpp.llama_batch_init(512, 0, 1)
+        self.vision = mtmd_cpp.mtmd_init_from_file(bytes(files.mmproj), self.models["vision decoder"].model, settings)
+        self.batch, self.prefixes = llama_cpp.llama_batch_init(512, 0, 1), {}
 
-    def look(self, photo, after=""):
-        mtmd = self.mtmd
-        self.api.llama_memory_clear(self.memory, False)
+    def look(self, photo):
+        mtmd, context = self.mtmd, self.models["vision decoder"].ctx
+        self.api.llama_memory_clear(self.api.llama_get_memory(context), False)
         image = Image.open(photo).convert("RGB")
         pixels = (ctypes.c_uint8 * (image.width * image.height * 3)).from_buffer_copy(image.tobytes())
         bitmap, chunks = mtmd.mtmd_bitmap_init(image.width, image.height, pixels), mtmd.mtmd_input_chunks_init()
         text = mtmd.mtmd_input_text()
-        text.text = b"<|im_start|>User:" + mtmd.mtmd_default_marker() + after.encode()
+        text.text = b"<|im_start|>User:" + mtmd.mtmd_default_marker()
         text.text_len, text.add_special, text.parse_special = len(text.text), False, True
         end = self.api.llama_pos(0)
         failed = mtmd.mtmd_tokenize(self.vision, chunks, ctypes.byref(text), (mtmd.mtmd_bitmap_p_ctypes * 1)(bitmap), 1)
         count = mtmd.mtmd_input_chunks_size(chunks)
         # It cuts a slice even from a photo of one tile. The overview is the last image, between the last two texts.
-        for at in (0, count - 2, count - 1) if self.one_tile else range(count):
+        for at in (0, count - 2, count - 1):
             chunk, last = mtmd.mtmd_input_chunks_get(chunks, at), at == count - 1
-            arguments = self.vision, self.llama.ctx, chunk, end.value, 0, 512, last, ctypes.byref(end)
+            arguments = self.vision, context, chunk, end.value, 0, 512, last, ctypes.byref(end)
             if failed or mtmd.mtmd_helper_eval_chunk_single(*arguments):
                 raise RuntimeError(f"llama.cpp could not read {photo}")
         mtmd.mtmd_input_chunks_free(chunks)
         mtmd.mtmd_bitmap_free(bitmap)
-        self.prefix = self.position = end.value
+        self.prefixes["vision decoder"] = end.value
 
-    def rewind(self):
-        self.api.llama_memory_seq_rm(self.memory, 0, self.prefix, -1)
-        self.position = self.prefix
+    def decode(self, model, prefix, steps):
+        context = self.models[model].ctx
+        if model not in self.prefixes:
+            self.prefixes[model] = self._step(context, 0, [ANY_TOKEN] * prefix, 1)
+        position = self.prefixes[model]
+        self.api.llama_memory_seq_rm(self.api.llama_get_memory(context), 0, position, -1)
+        for tokens, logits in steps:
+            position = self._step(context, position, tokens, logits)
 
-    def step(self, tokens, logits):
+    def _step(self, context, position, tokens, logits):
         batch = self.batch
         batch.n_tokens = len(tokens)
         for at, token in enumerate(tokens):
-            batch.token[at], batch.pos[at], batch.n_seq_id[at], batch.seq_id[at][0] = token, self.position + at, 1, 0
+            batch.token[at], batch.pos[at], batch.n_seq_id[at], batch.seq_id[at][0] = token, position + at, 1, 0
             batch.logits[at] = at >= len(tokens) - logits
-        if self.api.llama_decode(self.llama.ctx, batch):
+        if self.api.llama_decode(context, batch):
             raise RuntimeError("llama.cpp could not decode")
-        self.api.llama_synchronize(self.llama.ctx)
-        self.position += len(tokens)
-
-    def bare_answer(self, photo, question):
-        import numpy as np
-
-        self.look(photo, f"{BRIEF.format(question)}<end_of_utterance>\nAssistant:")
-        (stop,), tokens = self.llama.tokenize(b"<end_of_utterance>", add_bos=False, special=True), []
-        while len(tokens) < 12:
-            logits = np.ctypeslib.as_array(self.api.llama_get_logits_ith(self.llama.ctx, -1), [self.llama.n_vocab()])
-            if (token := int(logits.argmax())) == stop:
-                break
-            tokens.append(token)
-            self.step([token], 1)
-        return self.llama.detokenize(tokens).decode().strip()
+        self.api.llama_synchronize(context)
+        return position + len(tokens)

@@ -1,151 +1,96 @@
-"""What each part of the default adds, and how well its confidence is calibrated.
+"""What each part of the default adds on the development questions, and how well its confidence is calibrated.
 
-    python benchmarks/shares.py DATA [--sets aokvqa fvqa okvqa]
+    python benchmarks/shares.py DATA
 
-A-OKVQA val and FVQA are cross-validated: five folds by photo, with the trust fitted on the other four. OK-VQA val gets
-the trust fitted on all. The design without facts is trained anew, once, into --out.
+The questions are those that the shipped trust was fitted on, so it is fitted again for each of five folds by photo.
+A row that leaves a part out has its signals taken from the trust; the shortlist stays, but for that part's own answers.
 """
 
 import argparse
-import pickle
 import sys
-from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
 from lab import interval
 from tqdm import tqdm
 
+from kvqa import Answerer
 from kvqa.datasets import open_benchmark
-from kvqa.decision.commonsense import is_for_the_eye
 from kvqa.decision.trust import confidences
 from kvqa.evaluation.statistics import calibration_error, confident_half
-from kvqa.home import atomic
-from kvqa.querying.reader import question_reader
-from kvqa.reasoning.checkpoint import Checkpoint
-from kvqa.training.loop import Schedule
-from kvqa.training.perceived import from_photos, perceiver
-from kvqa.training.training_set import TrainingSet
-from kvqa.training.trust import fit_trust, trust_example
+from kvqa.reasoning.registry import REASONERS
+from kvqa.training.perceived import from_photos
+from kvqa.training.trust import fit_trust, trust_examples
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "scripts"))
 import train_shipped  # noqa: E402
 
-SETS, FOLDS = ("okvqa", "aokvqa", "fvqa"), 5
-GRAPHS = ("no facts", "starter", "ConceptNet part")
-FROM_THE_PHOTO = ("proposed", "log probability", "probability", "greedy", "visible", "rescored")
+FOLDS = 5
+# A part, and the words in the names of its signals.
+PARTS = {
+    "the language model": ("language model", "outside"),
+    "the reasoner and its prior": ("reasoner", "prior", "seen", "named"),
+    "SigLIP": ("visible",),
+}
 
 
-class Record(NamedTuple):
-    """One question, before any trust."""
-
-    uid: str
-    image: str
-    bare: float
-    greedy: float
-    merged: float
-    by_eye: float | None
-    """Its confidence, if the proposals decide alone."""
-    shortlists: dict
-    """For each graph: the `TrustExample`, and the benchmark's own scores of its candidates."""
+def without(example, words):
+    signals = {name: column * (not any(word in name for word in words)) for name, column in example.signals.items()}
+    kept = (example.signals["outside the graph"] == 0) | ("outside" not in words)
+    candidates = [text for text, own in zip(example.candidates, kept, strict=True) if own]
+    return type(example)(candidates, {name: column[kept] for name, column in signals.items()}, example.scores[kept])
 
 
-def without_facts(data, folder):
-    if not folder.exists():
-        _, groups = train_shipped.recorded_questions(data, train_shipped.clean_questions(data))
-        training_set = train_shipped.fill(TrainingSet.with_prior_of(Checkpoint.load("mail")), groups, with_facts=False)
-        training_set.train("mail", {}, Schedule(train_shipped.EPOCHS["mail"])).save(folder)
-    return Checkpoint.load(folder)
-
-
-def record(data, name, out):
-    benchmark, shipped = open_benchmark(name, data / name), Checkpoint.load("mail")
-    questions = {
-        "okvqa": lambda: benchmark.questions("val", data / "coco"),
-        "aokvqa": lambda: train_shipped.clean_questions(data)["trust"],
-        "fvqa": lambda: [each for split in ("train0", "test0") for each in benchmark.questions(split, data / "coco")],
-    }[name]()
-    weights = without_facts(data, out / "no-facts"), shipped, shipped
-    sources = [], ["starter"], [data / "conceptnet" / "conceptnet-en-part.tsv.gz"]
-    default = perceiver(None, True)
-    answerers = [default.using(own, one) for one, own in zip(weights, sources, strict=True)]
-    bare = default.using(reasoner="none")
-    for item in tqdm(from_photos(questions, default), name, mininterval=5):
-        question, merged = item.question, max(item.proposals, key=lambda proposal: proposal.probability)
-        examples = [trust_example(answerer, item) for answerer in answerers]
-        scores = [[benchmark.score(question, text) for text in example.candidates] for example in examples]
-        yield Record(
-            question.uid,
-            question.image,
-            benchmark.score(question, bare.ask(question.photo, question.text).answer),
-            benchmark.score(question, item.proposals[0].text),
-            benchmark.score(question, merged.text),
-            merged.probability if is_for_the_eye(question_reader().read(question.text), item.proposals) else None,
-            dict(zip(GRAPHS, zip(examples, scores, strict=True), strict=True)),
-        )
-
-
-def recorded(data, name, out):
-    weights = replace(Checkpoint.load("mail"), trust={}, calibrated_for="", trained_on=[], training={})
-    path = out / f"{name}-{weights.fingerprint()}.pickle"
-    if not path.exists():
-        records = list(record(data, name, out))
-        with atomic(path) as scratch:
-            scratch.write_bytes(pickle.dumps(records))
-    return pickle.loads(path.read_bytes())
-
-
-def outcomes(records, taught, fitted_on, graph, signals=None):
-    """[len(records), 2]: each question's score and confidence."""
-
-    def kept(example):
-        return {name: column * (not signals or name in signals) for name, column in example.signals.items()}
-
-    found = []
-    folds = [FOLDS if each.uid.startswith("okvqa") else crc32(each.image.encode()) % FOLDS for each in records]
+def cross_validated(examples, folds):
+    """Each question's answer and confidence."""
     trusts = {}
     for fold in set(folds):
-        seen = [each for each, own in zip(records, folds, strict=True) if own != fold and each.uid in taught]
-        examples = [each.shortlists[fitted_on][0] for each in seen]
-        trusts[fold] = fit_trust([kept(each) for each in examples], [each.scores for each in examples])
-    for each, fold in zip(records, folds, strict=True):
-        example, scores = each.shortlists[graph]
-        sure = confidences(kept(example), trusts[fold])
-        found.append((scores[sure.argmax()], sure.max()) if each.by_eye is None else (each.merged, each.by_eye))
-    return np.array(found)
+        _, tables, scores = zip(*(each for each, own in zip(examples, folds, strict=True) if own != fold), strict=True)
+        trusts[fold] = fit_trust(tables, scores)
+    sure = [confidences(each.signals, trusts[fold]) for each, fold in zip(examples, folds, strict=True)]
+    return [each.candidates[own.argmax()] for each, own in zip(examples, sure, strict=True)], list(map(max, sure))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--sets", nargs="+", choices=SETS, default=SETS, help="leave out okvqa while you choose")
-    parser.add_argument("--out", type=Path, default=Path("runs/shares"))
-    arguments = parser.parse_args()
-    records = [each for name in arguments.sets for each in recorded(arguments.data, name, arguments.out)]
-    taught = {question.uid for question in train_shipped.trust_questions(train_shipped.clean_questions(arguments.data))}
-    default = outcomes(records, taught, "starter", "starter")
+    data, answerer = parser.parse_args().data, Answerer()
+    perceived = from_photos(train_shipped.clean_questions(data)["trust"], answerer)
+    reasoners = [answerer.using(reasoner=kind).common_sense for kind in REASONERS]
+    examples = dict(
+        zip(
+            REASONERS,
+            zip(*(trust_examples(reasoners, each) for each in tqdm(perceived, mininterval=60)), strict=True),
+            strict=True,
+        )
+    )
+    questions, bare = [each.question for each in perceived], answerer.using(reasoner="none")
+    folds = [crc32(each.image.encode()) % FOLDS for each in questions]
+    default, sure = cross_validated(examples["mail"], folds)
     rows = {
-        "vision model alone": np.array([each.bare for each in records]),
-        "five tiles": np.array([each.greedy for each in records]),
-        "merged": np.array([each.merged for each in records]),
-        "second look": outcomes(records, taught, "no facts", "no facts", FROM_THE_PHOTO)[:, 0],
-        "no facts": outcomes(records, taught, "no facts", "no facts")[:, 0],
-        "starter": default[:, 0],
-        "ConceptNet part": outcomes(records, taught, "starter", "ConceptNet part")[:, 0],
+        "the default": default,
+        "the vision model alone": [bare.ask(each.photo, each.text).answer for each in questions],
+        **{
+            f"without {part}": cross_validated([without(each, words) for each in examples["mail"]], folds)[0]
+            for part, words in PARTS.items()
+        },
+        **{f"with {kind}": cross_validated(examples[kind], folds)[0] for kind in ("nsm", "xnm")},
     }
-    photos, sets = np.array([(each.image, each.uid.partition(":")[0]) for each in records]).T
-    for name, own in ({name: sets == name for name in arguments.sets} | {"pooled": sets != ""}).items():
-        print(f"\n{name}, {own.sum()} questions\n| | Accuracy | Against the row above | Against the first |")
-        above = first = rows["vision model alone"][own]
-        for title, scores in rows.items():
-            gains = (interval(scores[own] - other, photos[own].tolist(), signed=True) for other in (above, first))
-            print(f"| {title} | {interval(scores[own], photos[own].tolist())} | {' | '.join(gains)} |")
-            above = scores[own]
-        scores, sure = default[own].T
-        print(f"calibration error {calibration_error(sure, scores):.3f}", end="; ")
-        print(f"the more confident half {100 * confident_half(sure, scores):.1f}")
+    for name in ("aokvqa", "fvqa"):
+        benchmark, own = (
+            open_benchmark(name, data / name),
+            [at for at, q in enumerate(questions) if q.uid.startswith(name)],
+        )
+        scores = {
+            row: np.array([benchmark.score(questions[at], texts[at]) for at in own]) for row, texts in rows.items()
+        }
+        photos, first, confidence = [questions[at].image for at in own], scores["the default"], [sure[at] for at in own]
+        print(f"\n{name}, {len(own)} questions")
+        for row, values in scores.items():
+            print(f"| {row} | {interval(values, photos)} | {interval(values - first, photos, signed=True)} |")
+        error, half = calibration_error(confidence, first), 100 * confident_half(confidence, first)
+        print(f"calibration error {error:.3f}; the surer half {half:.1f}")
 
 
 if __name__ == "__main__":

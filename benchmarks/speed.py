@@ -1,8 +1,9 @@
 """kvqa beside stock transformers and a native llama.cpp, taking turns on the same photos.
 
-    python benchmarks/speed.py PHOTOS [--count 12] [--defaults]
+    python benchmarks/speed.py DATA [--count 20] [--seed 3] [--peers transformers llama.cpp]
 
 Each contender lives in a process of its own, which gives its peak memory. Needs the `benchmarks` extra.
+Questions of common sense are A-OKVQA val's. Those on tables and notes are about benchmarks/workplaces/test.
 """
 
 import argparse
@@ -10,150 +11,144 @@ import multiprocessing
 import random
 import resource
 import statistics
-import time
 from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache
+from itertools import groupby
 from pathlib import Path
+from time import perf_counter
 
 import peers
-from scratch import empty_caches
+from scratch import empty_caches, timed
 
-QUESTIONS = ["What is this used for?", "Where would you find this?", "What time of year is it?", "Who uses this?"]
-
-
-def timed(function, *arguments):
-    started = time.perf_counter()
-    function(*arguments)
-    return time.perf_counter() - started
+FURTHER = ["What is this used for?", "Where would you find this?", "What time of year is it?", "Who uses this?"]
+FURTHER_ON_WRITING = ["What brand is shown?", "What is the largest word?", "What number is written here?"]
+TABLES = "tables or documents"
 
 
 def peak_memory():
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
 
 
+def turns(data, count, seed):
+    """Each is a kind, its knowledge, a photo and two questions. The first of each knowledge only warms up."""
+    from table_sets import SETS
+
+    from kvqa.datasets import open_benchmark
+    from kvqa.querying.intents import intention
+
+    rng, found = random.Random(seed), defaultdict(list)
+    questions = [
+        each for each in open_benchmark("aokvqa", data / "aokvqa").questions("val", data / "coco") if each.photo
+    ]
+    for each in rng.sample(list({each.photo: each for each in questions}.values()), 15 * count):
+        kind, further = (
+            ("writing", FURTHER_ON_WRITING) if intention(each.text).is_about_writing else ("common sense", FURTHER)
+        )
+        found[kind].append((kind, ("starter",), each.photo, each.text, rng.choice(further)))
+    cases = sorted(
+        (case for case in SETS["new-workplaces"](data) if case.kind != "look"),
+        key=lambda case: (case.group, case.photo),
+    )
+    for (_, photo), group in groupby(cases, lambda case: (case.group, case.photo)):
+        if len(own := list(group)) > 1:
+            found[TABLES].append((TABLES, own[0].knowledge, photo, *(case.question for case in rng.sample(own, 2))))
+    return [turn for kind in ("common sense", "writing", TABLES) for turn in found[kind][: count + 2]]
+
+
 class Ours:
-    """An answerer that notes each stage's time, its prompts, and the steps that they took."""
+    """An answerer that notes its models' work, and the time that each took."""
 
     def __init__(self):
         from kvqa import Answerer
+        from kvqa.models import images, spans
+        from kvqa.models.language import language_model
+        from kvqa.models.mpnet import Mpnet
 
-        self.answerer = Answerer()
-        self.model = self.answerer.observer.model
-        self.calls, self.passes, self.seconds = [], [], defaultdict(float)
-        runtime = self.model._runtime
-        self.watch(runtime, "embed", lambda tokens: setattr(self, "tokens", tokens[0].tolist()))
-        self.watch(runtime, "restore", lambda rows: self.passes.append([] if rows else None))
-        self.watch(runtime, "step", lambda *inputs: self.note_step(len(inputs[3])))
-        self.watch(self.model, "reply", lambda views, prompts: self.calls.append((views, prompts[0])))
-        self.watch(self.model, "look", lambda photos: None)
-        for name in ("score", "second_look"):
-            self.watch(self.answerer, name, lambda *arguments: None)
+        self.answerer = cache(Answerer().using)
+        model = self.answerer().observer.model
+        self.work, self.seconds, self.tokens = [], defaultdict(float), None
+        self.watch(model, "_encode", "vision tower", lambda pixels: None)
+        for name, decoder in (("vision decoder", model._decoder), ("language model", language_model()._decoder)):
+            self.watch(decoder, "embed", name, lambda tokens: setattr(self, "tokens", tokens[0].tolist()))
+            self.watch(decoder, "restore", name, lambda rows, name=name: self.note_pass(name, rows))
+            self.watch(decoder, "step", name, lambda *inputs: self.steps.append((self.tokens, len(inputs[3]))))
+        self.watch(Mpnet, "frozen", "encoders", lambda _, texts: self.work.extend(("mpnet", len(t)) for t in texts))
+        self.watch(Mpnet, "forward", "encoders", lambda *_: None)
+        self.watch(images, "siglip_image", "encoders", lambda _: self.work.append(("siglip", 0)))
+        self.watch(images, "dino_image", "encoders", lambda _: self.work.append(("dino", 0)))
+        self.watch(spans.span_reader(), "_run", "encoders", lambda ids, _: self.work.append(("roberta", ids.size)))
 
-    def note_step(self, logits):
-        if self.passes[-1] is not None:
-            self.passes[-1].append((self.tokens, logits))
+    def note_pass(self, name, rows):
+        """With no rows, a prefix is read, which each peer does in its own way."""
+        self.steps = []
+        if rows:
+            self.work.append((name, (rows[0].shape[2], self.steps)))
 
-    def watch(self, owner, name, note):
+    def watch(self, owner, name, stage, note):
         method = getattr(owner, name)
 
         def watched(*arguments):
             note(*arguments)
-            started, result = time.perf_counter(), method(*arguments)
-            self.seconds[self.stage(name, arguments)] += time.perf_counter() - started
+            started, result = perf_counter(), method(*arguments)
+            self.seconds[stage] += perf_counter() - started
             return result
 
         setattr(owner, name, watched)
 
-    @staticmethod
-    def stage(name, arguments):
-        if name == "reply":
-            prompt = arguments[1][0][0]
-            if prompt.options:
-                return None if prompt.text in QUESTIONS else "triples"
-            return "proposals" if prompt.replies > 1 else "prefix and caption"
-        return {"look": "encode the photo", "score": "link, graph, reason", "second_look": "second look"}.get(name)
-
-    def ask(self, photo, question):
-        """The time, the stages' times, and the model work: side by side, and one prompt at a time."""
-        self.calls, self.passes, self.seconds = [], [], defaultdict(float)
-        total = timed(self.answerer.ask, photo, question)
-        stages = {stage: seconds for stage, seconds in self.seconds.items() if stage}
-        together, self.passes = list(filter(None, self.passes)), []
-        for views, prompts in list(self.calls):
-            for prompt in prompts:
-                self.model.reply(views, [[prompt]])
-        return total, stages, {"side by side": together, "one prompt at a time": list(filter(None, self.passes))}
+    def ask(self, knowledge, photo, question):
+        self.work, self.seconds = [], defaultdict(float)
+        return timed(self.answerer(knowledge).ask, photo, question), dict(self.seconds), self.work
 
 
 @cache
-def contender(name, *arguments):
-    return {"kvqa": Ours, "transformers": peers.Transformers, "llama.cpp": peers.LlamaCpp}[name](*arguments)
+def contender(name):
+    return {"kvqa": Ours, "transformers": peers.Transformers, "llama.cpp": peers.LlamaCpp}[name]()
 
 
-def ask(photo, question):
-    return contender("kvqa").ask(photo, question)
+def call(name, method, *arguments):
+    return getattr(contender(name), method)(*arguments)
 
 
-def replay(name, photo, new, further):
-    peer = contender(name)
-
-    def run(passes):
-        for steps in passes:
-            peer.rewind()
-            for step in steps:
-                peer.step(*step)
-
-    look = timed(peer.look, photo)
-    times = {f"new photo, {way}": look + timed(run, passes) for way, passes in new.items()}
-    return times | {"further question": timed(run, further["side by side"])}
-
-
-def bare(name, photo, question, *arguments):
-    return timed(contender(name, *arguments).bare_answer, photo, question)
+def time_call(name, method, *arguments):
+    return timed(getattr(contender(name), method), *arguments)
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("photos", type=Path)
-    parser.add_argument("--count", type=int, default=12)
-    parser.add_argument("--defaults", action="store_true", help="also time the peers' default tiling, on one photo")
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--count", type=int, default=20)
+    parser.add_argument("--seed", type=int, default=3)
+    parser.add_argument("--peers", nargs="+", default=["transformers", "llama.cpp"])
     arguments = parser.parse_args()
-    photos = random.Random(3).sample(sorted(arguments.photos.glob("*.jpg")), arguments.count + 1)
-    context, names = multiprocessing.get_context("spawn"), ("transformers", "llama.cpp")
-    times = defaultdict(list)
+    planned, times, warm = turns(arguments.data, arguments.count, arguments.seed), defaultdict(list), set()
     with empty_caches():
-        pools = {name: ProcessPoolExecutor(1, context) for name in ("kvqa", *names)}
+        context = multiprocessing.get_context("spawn")
+        pools = {name: ProcessPoolExecutor(1, context) for name in ("kvqa", *arguments.peers)}
 
-        def run(name, *call):
-            return pools[name].submit(*call).result()
+        def run(function, name, *rest):
+            return pools[name].submit(function, name, *rest).result()
 
-        for number, photo in enumerate(photos):
-            question, further = QUESTIONS[number % 4], QUESTIONS[(number + 1) % 4]
-            (new_time, stages, new_work), (further_time, _, work) = (
-                run("kvqa", ask, photo, q) for q in (question, further)
-            )
-            found = {"kvqa: new photo": new_time, "kvqa: further question": further_time}
-            found |= {f"kvqa stage: {stage}": seconds for stage, seconds in stages.items()}
-            for name in names:
-                found |= {f"{name}: {what}": t for what, t in run(name, replay, name, photo, new_work, work).items()}
-                found[f"{name}: bare answer"] = run(name, bare, name, photo, question)
-            for what, seconds in found.items() if number else ():  # The first photo warms everyone up.
+        for kind, knowledge, photo, *questions in planned:
+            found = {(kind, "", "bare"): run(time_call, "transformers", "bare_answer", photo, questions[0])}
+            for which, question in zip(("new photo", "further question"), questions, strict=True):
+                found[kind, which, "kvqa"], stages, work = run(call, "kvqa", "ask", knowledge, photo, question)
+                found |= {(kind, which, f"kvqa's {stage}"): seconds for stage, seconds in stages.items()}
+                # llama.cpp has none of the encoders that a table question needs, and neither peer reads text.
+                for name in {"writing": [], TABLES: ["transformers"]}.get(kind, arguments.peers):
+                    found[kind, which, name] = run(time_call, name, "replay", photo, "vision tower" in stages, work)
+            for what, seconds in found.items() if (kind, knowledge) in warm else ():
                 times[what].append(seconds)
-        memory = {name: run(name, peak_memory) for name in pools}
-        for name in names if arguments.defaults else ():
-            runs = [run(name, bare, name, photo, QUESTIONS[0], False) for photo in photos[:2]]
-            times[f"{name}: bare answer, default tiling"].append(runs[1])
+            warm.add((kind, knowledge))
+        memory = {name: pool.submit(peak_memory).result() for name, pool in pools.items()}
 
     median = {what: statistics.median(seconds) for what, seconds in times.items()}
-    for what, seconds in sorted(times.items()):
-        print(f"{what:50} {median[what]:6.3f} s  ({min(seconds):.3f} to {max(seconds):.3f}, n={len(seconds)})")
-    for way in ("one prompt at a time", "side by side"):
-        fastest = min(median[f"{name}: new photo, {way}"] for name in names)
-        print(f"new photo, faster peer ({way}) / kvqa: {fastest / median['kvqa: new photo']:.2f}")
-    for what in ("new photo", "further question"):
+    for (kind, which, name), seconds in sorted(times.items()):
+        own = median[kind, which, name]
+        bare, ours = own / median[kind, "", "bare"], own / median[kind, which or "new photo", "kvqa"]
         print(
-            f"{what} / transformers' bare answer: {median[f'kvqa: {what}'] / median['transformers: bare answer']:.2f}"
+            f"{kind:20} {which:17} {name:22} {own:6.3f} s ({min(seconds):.2f} to {max(seconds):.2f}, n={len(seconds)}),"
+            f" {bare:.2f} bare answers, {ours:.2f} times kvqa's"
         )
     print("peak memory, GB:", ", ".join(f"{name} {size:.2f}" for name, size in memory.items()))
 

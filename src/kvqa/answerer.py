@@ -2,56 +2,55 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from copy import copy
 from functools import cache, partial
 from hashlib import sha256
 from itertools import islice
 from typing import TYPE_CHECKING, TypeVar
+from uuid import uuid4
 
-import numpy as np
 from PIL import Image
 
-from kvqa.decision.commonsense import (
-    best_node,
-    eligible,
-    is_for_the_eye,
-    model_answer,
-    proposal_answer,
-    reasoner_answer,
-)
+from kvqa.commonsense import CommonSense
+from kvqa.decision.commonsense import model_answer
 from kvqa.decision.decision import Decision
 from kvqa.decision.passages import may_be_in_prose, mentions, passage_answer, passage_subject
 from kvqa.decision.records import both_parts, calibration, records_answer
-from kvqa.decision.scoring import Scored, score
-from kvqa.decision.trust import SecondLook, confidences, shortlist, signals
+from kvqa.decision.refusals import FLAWS, NO_TEXT, NOT_ENGLISH, declined, health_refusal, premise_refusal
+from kvqa.decision.writing import description, is_scattered, quoted, read_out
 from kvqa.errors import InputError, KvqaError
-from kvqa.graphs.coupled import CoupledGraphs
-from kvqa.graphs.scene import Proposal, SceneGraph
+from kvqa.graphs.scene import SceneGraph
 from kvqa.knowledge.base import Knowledge, Upload
 from kvqa.knowledge.records import Catalogue
 from kvqa.models.addresses import without_secrets
-from kvqa.models.devices import small_work
-from kvqa.models.encoders import TextEncoder, text_encoder
-from kvqa.models.images import siglip_image
+from kvqa.models.encoders import DEFAULT_ENCODER
+from kvqa.models.hub import fetch_all
+from kvqa.models.images import DINO, SIGLIP, siglip_image
+from kvqa.models.language import LANGUAGE_MODEL
+from kvqa.models.mpnet import MPNET
 from kvqa.models.protocols import BATCH
-from kvqa.models.vision import DEFAULT_MODEL
+from kvqa.models.spans import SPAN_READER
+from kvqa.models.vision import DEFAULT_MODEL, TUNED_MODELS
 from kvqa.perception.embeddings import Embedder
 from kvqa.perception.observer import LazyObserver, Observer
-from kvqa.perception.photos import Photo, PhotoSource
-from kvqa.perception.proposals import propose, rescore
+from kvqa.perception.photos import Photo, PhotoSource, load_photo
+from kvqa.perception.presence import doubts
+from kvqa.perception.proposals import propose
+from kvqa.perception.quality import flaw
 from kvqa.perception.scenes import describe
-from kvqa.perception.visible import visibility
 from kvqa.querying.inquiry import Querier, Shown
+from kvqa.querying.intents import Intent, intention
 from kvqa.querying.naming import schema_keys
 from kvqa.querying.parts import two_parts
 from kvqa.querying.passages import PassageReader
+from kvqa.querying.passages.printed import printed_quote
+from kvqa.querying.passages.rereading import confirmed
 from kvqa.querying.reader import question_reader
 from kvqa.querying.vocabulary import Source as AnswerSource
 from kvqa.reasoning.checkpoint import Checkpoint
 from kvqa.rendering.answer import Answer
 from kvqa.request import Perceived, Request, check
-from kvqa.retrieval.concepts import ConceptBuilder
-from kvqa.text.slurs import is_slur
 
 if TYPE_CHECKING:
     from kvqa.recognition.recogniser import Recogniser
@@ -68,6 +67,7 @@ class Answerer:
     proposals: whether the vision model's own answers join the graph. MAIL as published has none.
     model: a transformers model's name or folder, or the URL of an OpenAI-compatible server.
     text_model: with a server, another model for writing the triples.
+    always_answer: guess where an everyday question would be declined, as for a dark photo or an allergy.
     """
 
     def __init__(
@@ -77,10 +77,11 @@ class Answerer:
         proposals: bool = True,
         model: Source | None = None,
         text_model: str | None = None,
+        always_answer: bool = False,
     ) -> None:
         self._vision = LazyObserver(os.fspath(model or DEFAULT_MODEL), text_model)
-        self._embedder = Embedder()
-        self._proposals = proposals
+        self._embedder, self._fetched = Embedder(), set[str]()
+        self._proposals, self._always_answer = proposals, always_answer
         self.calibration = calibration()
         self._configure(knowledge, reasoner)
 
@@ -97,7 +98,9 @@ class Answerer:
             self._checkpoint = None if reasoner == "none" else Checkpoint.load(reasoner)
         if not (self._checkpoint or self._proposals):
             raise InputError("with no reasoner and no proposals, nothing is left to answer")
-        self._concepts: ConceptBuilder | None = None
+        self._common_sense = self._checkpoint and CommonSense(
+            self._checkpoint, self._knowledge.commonsense, self._vision, self._embedder
+        )
         self._querier = Querier(self._knowledge.catalogue, question_reader())
         self._passages = PassageReader(self._knowledge.documents, self._knowledge.catalogue)
         self._recogniser = cache(partial(_recogniser, self._knowledge.catalogue, self._embedder))
@@ -106,9 +109,11 @@ class Answerer:
         self,
         knowledge: Sequence[Source | Upload] | Source | Knowledge | None = None,
         reasoner: Source | Checkpoint | None = None,
+        always_answer: bool | None = None,
     ) -> "Answerer":
         """Another answerer that shares this one's models."""
         other = copy(self)
+        other._always_answer = self._always_answer if always_answer is None else always_answer
         other._configure(knowledge, reasoner)
         return other
 
@@ -121,7 +126,7 @@ class Answerer:
     def fingerprint(self) -> str:
         """Changes with the model, the weights, the knowledge and the settings. A server is asked what it runs."""
         weights = self._checkpoint and (self._checkpoint.fingerprint(), question_reader().fingerprint, self.calibration)
-        parts = self._vision.fingerprint, weights, self._knowledge.fingerprint, self._proposals
+        parts = self._vision.fingerprint, weights, self._knowledge.fingerprint, self._proposals, self._always_answer
         return sha256(repr(parts).encode()).hexdigest()[:16]
 
     @property
@@ -134,14 +139,9 @@ class Answerer:
         return self._vision.observer
 
     @property
-    def encoder(self) -> TextEncoder:
-        """The reasoner's text encoder."""
-        return text_encoder(self._trained.encoder)
-
-    @property
-    def _trained(self) -> Checkpoint:
-        assert self._checkpoint, "the vision model alone has no graph"
-        return self._checkpoint
+    def common_sense(self) -> CommonSense:
+        assert self._common_sense, "the vision model alone has no graph"
+        return self._common_sense
 
     @property
     def _has_own_knowledge(self) -> bool:
@@ -155,11 +155,15 @@ class Answerer:
 
     def warm_up(self) -> None:
         """Load the models now, and not at the first question."""
+        blank = Perceived(load_photo(Image.new("RGB", (1, 1))), "What is this?", (), "")
+        self._fetch_models([blank])
         self.observer.model.warm_up()
         if self._checkpoint:
-            self.score("What is this?", SceneGraph())
+            scored = self.common_sense.score(blank.question, blank.scene)
         if self._checkpoint and self._proposals:
-            visibility(siglip_image(Image.new("RGB", (1, 1))), [])
+            # The caches may hold anything that has been asked before.
+            self.common_sense.second_look(blank, scored.graphs, [uuid4().hex[:4]])
+            siglip_image(Image.new("RGB", (1, 1)))
 
     def ask(
         self,
@@ -176,18 +180,41 @@ class Answerer:
 
     def ask_many(self, requests: Iterable[Request]) -> Iterator[Answer | KvqaError]:
         """The answers in order, with photos perceived together. A request that fails gives its error."""
-        return _in_batches(self._answer, requests)
+        return _in_batches(self._answer, requests, self._foresee)
 
     def perceive_many(self, requests: Iterable[Request]) -> Iterator[Perceived | KvqaError]:
         """The vision model's part of `ask_many`."""
-        return _in_batches(lambda batch: self._perceive([check(*request) for request in batch]), requests)
+        return _in_batches(
+            lambda batch: self._perceive([self._read(check(*request)) for request in batch]), requests, self._foresee
+        )
+
+    def _foresee(self, requests: Iterable[Request]) -> None:
+        """Start on these photos, if the vision model is sure to be asked about them and runs here."""
+        if self._vision.model in TUNED_MODELS and not self._has_own_knowledge:
+            for request in requests:
+                with suppress(KvqaError):
+                    self.observer.foresee(filter(None, [check(*request).photo]))
 
     def _answer(self, requests: Sequence[Request]) -> list[Answer]:
-        """The pipeline: the user's own knowledge first, and for what it leaves, the photo and common sense."""
+        """The pipeline: the user's own knowledge, then the photo's text, and for what they leave, common sense."""
         checked = [check(*request) for request in requests]
-        own = [self._from_own_knowledge(request) for request in checked]
-        perceived = iter(self._perceive([one for one, decided in zip(checked, own, strict=True) if not decided]))
-        return [Answer(**vars(decided or self._from_common_sense(next(perceived)))) for decided in own]
+        self._fetch_models(checked)
+        decided = [self._from_own_knowledge(request) or self._unanswerable(request) for request in checked]
+        checked = [one if done else self._read(one) for one, done in zip(checked, decided, strict=True)]
+        decided = [done or self._from_writing(one) for one, done in zip(checked, decided, strict=True)]
+        perceived = iter(self._perceive([one for one, done in zip(checked, decided, strict=True) if not done]))
+        return [Answer(**vars(done or self._from_common_sense(next(perceived)))) for done in decided]
+
+    def _fetch_models(self, requests: Sequence[Perceived]) -> None:
+        """Those that most such questions need. Any other is fetched when its turn comes."""
+        has_photo = any(request.photo for request in requests)
+        names = [MPNET, DEFAULT_ENCODER] if self._checkpoint else []
+        if has_photo and self._has_own_knowledge:
+            names += [SIGLIP, DINO, SPAN_READER]
+        elif has_photo and self._vision.model in TUNED_MODELS:
+            names += [self._vision.model, *([SIGLIP, LANGUAGE_MODEL] if self._checkpoint and self._proposals else [])]
+        fetch_all(name for name in names if name not in self._fetched)
+        self._fetched.update(names)
 
     def _from_own_knowledge(self, request: Perceived) -> Decision | None:
         """None for a question about what is seen or written, or one that is left to commonsense facts."""
@@ -220,10 +247,51 @@ class Answerer:
             thing = passage_subject(findings, shown.things if shown and inquiry.unlisted else ())
             quote = self._passages.answer(part, thing.record if thing else None)
             if quote and mentions(quote, inquiry.unlisted):
+                quote = quote if inquiry.reading.is_test else confirmed(part, quote)
                 decision = passage_answer(decision, quote, thing, inquiry.reading.is_test, request.choices)
-        if decision.answer is None and self._knowledge.commonsense and inquiry.is_of(AnswerSource.GENERAL):
+        is_general = self._knowledge.commonsense and inquiry.is_of(AnswerSource.GENERAL)
+        is_of_the_photo = any(map(intention(request.question).is_to, (Intent.READ, Intent.DESCRIBE)))
+        return None if decision.answer is None and (is_general or is_of_the_photo) else decision
+
+    @property
+    def _may_decline(self) -> bool:
+        """The vision model alone is the bare model, and answers whatever it is asked."""
+        return bool(self._checkpoint) and not self._always_answer
+
+    def _unanswerable(self, request: Perceived) -> Decision | None:
+        if not self._may_decline:
             return None
-        return decision
+        if intention(request.question).is_to(Intent.FOREIGN):
+            return declined(request.question, NOT_ENGLISH)
+        found = request.photo and flaw(request.photo.image)
+        return declined(request.question, FLAWS[found]) if found else None
+
+    def _read(self, request: Perceived) -> Perceived:
+        """The request with its photo's text, if it is about writing."""
+        if not (
+            self._checkpoint and self._proposals and request.photo and intention(request.question).is_about_writing
+        ):
+            return request
+        from kvqa.perception.printed import read_lines  # OpenCV is slow to import
+
+        return request._replace(lines=tuple(read_lines(request.photo)))
+
+    def _from_writing(self, request: Perceived) -> Decision | None:
+        """What the photo's text settles. A question of health that it does not settle is declined."""
+        if not self._checkpoint:
+            return None
+        question, printed, asked = request.question, request.printed, intention(request.question)
+        if asked.is_to(Intent.READ) and self._proposals and request.photo and not request.choices:
+            if asked.premises and is_scattered(printed):
+                return None  # The vision model can tell which of the words are on the thing asked about.
+            if whole := read_out(question, request.lines):
+                return whole
+            return declined(question, NO_TEXT) if self._may_decline else None
+        is_of_a_label = asked.is_to(Intent.PRINTED) or asked.health == Intent.MEDICINE
+        is_open = is_of_a_label and not question_reader().read(question).is_test
+        if is_open and (found := quoted(question, printed_quote(question, printed), request.choices)):
+            return found
+        return health_refusal(question, asked.health, printed) if asked.health and self._may_decline else None
 
     def _perceive(self, requests: Sequence[Perceived]) -> list[Perceived]:
         """The requests with their photos' scene graphs, and the vision model's own answers."""
@@ -236,54 +304,25 @@ class Answerer:
                 perceived[place] = perceived[place]._replace(scene=scene)
         if photos and self._proposals:
             questions, choices = [requests[p].question for p in places], [requests[p].choices for p in places]
-            tiled = [bool(self._checkpoint) and question_reader().read(one).is_about_writing for one in questions]
-            proposed = propose(self.observer, photos, questions, choices, tiled)
+            proposed = propose(self.observer, photos, questions, choices, [requests[p].printed for p in places])
             for place, found in zip(places, proposed, strict=True):
                 perceived[place] = perceived[place]._replace(proposals=found)
         return perceived
 
     def _from_common_sense(self, request: Perceived) -> Decision:
-        question, choices = request.question, request.choices
+        question, photo = request.question, request.photo
         if not self._checkpoint:
             return model_answer(question, request.proposals)
-        scored = self.score(question, request.scene, request.proposals, choices)
-        if not (request.photo and scored.graphs.proposals):
-            return reasoner_answer(scored, choices)
-        if is_for_the_eye(question_reader().read(question), scored.graphs.proposals):
-            return proposal_answer(scored, choices)
-        nodes = eligible(scored, choices) if choices else shortlist(scored)
-        second = self.second_look(request.photo, scored, nodes)
-        with small_work():
-            scores = confidences(signals(scored, self.encoder, second), self._checkpoint.trust)
-            return best_node(scored, choices, nodes, scores, calibrated=self._is_calibrated and not choices)
-
-    @property
-    def _is_calibrated(self) -> bool:
-        """Whether the commonsense confidence was fitted for this vision model and these facts, and no others."""
-        fitted = self._trained.calibrated_for, self._trained.calibrated_on
+        asked = intention(question)
+        if asked.is_to(Intent.DESCRIBE) and request.scene.caption and not request.choices:
+            return description(question, request.scene)
+        if self._may_decline and photo:
+            unsure = doubts(self.observer, self._embedder, photo, request.scene, question, asked.premises)
+            if refusal := premise_refusal(question, request.scene, unsure, request.proposals):
+                return refusal
+        fitted = self._checkpoint.calibrated_for, self._checkpoint.calibrated_on
         in_use = without_secrets(self._vision.model), self._knowledge.commonsense.name
-        return fitted == in_use and not self._has_own_knowledge
-
-    @small_work()
-    def score(
-        self, question: str, scene: SceneGraph, proposals: Sequence[Proposal] = (), choices: Sequence[str] = ()
-    ) -> Scored:
-        """Build the question's concept graph, and run the reasoner over it and the scene."""
-        if not self._concepts:
-            self.encoder.preload(self._trained.prior.answers)
-            self._concepts = ConceptBuilder(self._knowledge.commonsense, self._trained.prior, self.encoder)
-        kept = tuple(proposal for proposal in proposals if choices or not is_slur(proposal.text))
-        concepts = self._concepts.build(question, scene, choices or [proposal.text for proposal in kept])
-        negated = question_reader().read(question).is_negated
-        return score(self._trained.reasoner, self.encoder, CoupledGraphs(question, scene, concepts, kept, negated))
-
-    def second_look(self, photo: Photo, scored: Scored, nodes: np.ndarray) -> SecondLook:
-        """Ask the image models about some nodes of a scored graph."""
-        texts = [scored.graphs.concepts.nodes[node] for node in nodes]
-        question = scored.graphs.question
-        rescored = rescore(self.observer, photo, question, texts, question_reader().read(question).is_about_writing)
-        with small_work():
-            return SecondLook(nodes, visibility(self._embedder.siglip(photo), texts), rescored)
+        return self.common_sense.decide(request, calibrated=fitted == in_use and not self._has_own_knowledge)
 
 
 def _recogniser(catalogue: Catalogue, embedder: Embedder) -> "Recogniser":
@@ -294,11 +333,18 @@ def _recogniser(catalogue: Catalogue, embedder: Embedder) -> "Recogniser":
 
 
 def _in_batches(
-    stage: Callable[[Sequence[Request]], Sequence[Result]], requests: Iterable[Request]
+    stage: Callable[[Sequence[Request]], Sequence[Result]],
+    requests: Iterable[Request],
+    foresee: Callable[[Sequence[Request]], None] = lambda _: None,
 ) -> Iterator[Result | KvqaError]:
-    """When a batch fails, its requests are run one by one, so that a bad one costs only itself."""
+    """When a batch fails, its requests are run one by one, so that a bad one costs only itself.
+
+    Each batch is shown to `foresee` before the one ahead of it is run.
+    """
     remaining = iter(requests)
-    while batch := list(islice(remaining, BATCH)):
+    foresee(batch := list(islice(remaining, BATCH)))
+    while batch:
+        foresee(following := list(islice(remaining, BATCH)))
         try:
             yield from stage(batch)
         except KvqaError as error:
@@ -306,3 +352,4 @@ def _in_batches(
                 yield error
             else:
                 yield from (result for request in batch for result in _in_batches(stage, [request]))
+        batch = following

@@ -6,12 +6,15 @@ from typing import NamedTuple
 from kvqa.errors import InputError
 from kvqa.graphs.scene import Proposal, SceneGraph
 from kvqa.models.lengths import estimate_tokens
+from kvqa.perception.lines import Line, sentences_of
 from kvqa.perception.photos import Photo, PhotoSource, load_photo
 
 MAX_QUESTION_LENGTH = 2000
 MAX_CHOICES = 26
 # A vision model's time and memory grow with its prompt's tokens. 2,000 characters of English are about 500.
 MAX_TOKENS = 600
+# Below this, a line is as likely to hold a misread letter as not.
+_SURELY_READ = 0.85
 
 
 class Request(NamedTuple):
@@ -32,6 +35,13 @@ class Perceived(NamedTuple):
     about: str
     scene: SceneGraph = SceneGraph()
     proposals: tuple[Proposal, ...] = ()
+    lines: tuple[Line, ...] = ()
+    """The photo's text, for a question about writing."""
+
+    @property
+    def printed(self) -> tuple[str, ...]:
+        """The sentences that were read surely enough to answer from."""
+        return sentences_of([line for line in self.lines if line.confidence >= _SURELY_READ])
 
 
 def check(

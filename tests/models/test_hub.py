@@ -127,3 +127,15 @@ def test_no_network_and_no_download_gives_the_cause(remote):
     remote.online = False
     with pytest.raises(ModelError, match=f"{OTHER}: cannot fetch this model: no network"):
         fetch(OTHER)
+
+
+def test_a_first_run_says_once_what_it_will_download(remote, monkeypatch, caplog):
+    download = remote.snapshot_download
+    listing = [SimpleNamespace(file_size=6 * 10**8, will_download=wanted) for wanted in (True, False)]
+    monkeypatch.setattr(
+        huggingface_hub, "snapshot_download", lambda *a, dry_run=False, **k: listing if dry_run else download(*a, **k)
+    )
+    with caplog.at_level("INFO", "kvqa"):
+        for _ in range(2):
+            hub.fetch_all([PINNED, OTHER])
+    assert caplog.messages == [f"Downloading 1.2 GB from Hugging Face, once: {PINNED} (0.60 GB), {OTHER} (0.60 GB)"]

@@ -2,15 +2,13 @@
 
 import numpy as np
 import pytest
-from transformers import AutoProcessor
 
 from kvqa.errors import ModelError
 from kvqa.home import DATA
 from kvqa.models.general import TransformersModel
-from kvqa.models.hub import fetch
 from kvqa.models.protocols import Prompt
 from kvqa.models.smolvlm.model import SmolVlm
-from kvqa.models.smolvlm.runtimes import OpenVinoRuntime, TorchRuntime
+from kvqa.models.smolvlm.towers import openvino_towers, torch_towers
 from kvqa.models.vision import load_vision_model
 from kvqa.perception.photos import read_photo
 
@@ -42,7 +40,7 @@ def stock(photos):
 
 @pytest.fixture(scope="module")
 def tuned():
-    return SmolVlm(SMALL, OpenVinoRuntime(SMALL))
+    return SmolVlm(SMALL, openvino_towers(SMALL))
 
 
 def probabilities(replies):
@@ -50,7 +48,7 @@ def probabilities(replies):
 
 
 def test_token_trees_give_what_transformers_generates_and_scores(photos, stock):
-    model = SmolVlm(SMALL, TorchRuntime(SMALL, "cpu"))
+    model = SmolVlm(SMALL, torch_towers(SMALL, "cpu"))
     (generated, scored), _ = model.reply(model.encode(photos[:2]), [PROMPTS, [Prompt("Name this drink, please.", 3)]])
     assert [reply.text for reply in generated[:2]] == [reply.text for reply in stock[0][:2]]
     assert probabilities(generated[:2]) == pytest.approx(probabilities(stock[0][:2]), abs=0.02)
@@ -79,14 +77,3 @@ def test_a_control_token_in_a_question_is_only_text(tuned):
 def test_a_folder_without_a_model_is_refused_by_name(tmp_path):
     with pytest.raises(ModelError, match=tmp_path.name):
         load_vision_model(str(tmp_path))
-
-
-def test_tiles_are_laid_out_as_the_models_own_processor_does(photos, tuned, monkeypatch):
-    processor, embedded = AutoProcessor.from_pretrained(fetch(SMALL)), []
-    processor.image_processor.size = {"longest_edge": 1024}
-    wanted = processor(text="<|im_start|>User:<image>", images=photos[:1], add_special_tokens=False).input_ids[0]
-    view = tuned.encode_tiles(photos[0], *tuned.encode(photos[:1]))
-    embed = tuned._embed
-    monkeypatch.setattr(tuned, "_embed", lambda tokens: embedded.extend(tokens) or embed(tokens))
-    assert tuned._prefix(view).length == len(wanted)
-    assert embedded == [token for token in wanted if token != processor.image_token_id]

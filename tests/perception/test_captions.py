@@ -28,6 +28,26 @@ def test_stated_triples(caption, triples):
     assert {" ".join(triple) for triple in read_caption(caption).triples} == triples
 
 
+@pytest.mark.parametrize(
+    ("caption", "entities"),
+    [
+        ("There is no dog in the room.", ("room",)),
+        ("There isn't a dog on the sofa.", ("sofa",)),
+        ("A plate without any meat or fish.", ("plate",)),
+        ("A street with no cars, and a man.", ("street", "man")),
+    ],
+)
+def test_what_is_said_to_be_absent_is_no_entity(caption, entities):
+    assert read_caption(caption).entities == entities
+
+
+@pytest.mark.parametrize(
+    "caption", ["A man looking at a phone.", "A girl talks on a phone.", "A cat stares at a bird."]
+)
+def test_what_an_act_is_aimed_at_is_no_location(caption):
+    assert "at_location" not in {triple.relation for triple in read_caption(caption).triples}
+
+
 def test_words_about_the_picture_are_no_entities_and_plurals_are_one():
     assert read_caption("On the left side of the image is a group of cats. A cat sleeps.").entities == ("cats",)
 

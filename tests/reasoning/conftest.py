@@ -45,7 +45,7 @@ def encoder():
 def encoded(encoder):
     """Encodes a question over facts and scene triples, each written `head relation tail; …`."""
 
-    def build(question, facts="", seen="", nodes=None):
+    def build(question, facts="", seen="", nodes=None, encoder=encoder):
         known, shown = ([Triple(*part.split()) for part in text.split(";") if part] for text in (facts, seen))
         ends, entities = ([*dict.fromkeys(end for each in triples for end in each[::2])] for triples in (known, shown))
         nodes = nodes or ends
@@ -59,6 +59,7 @@ def encoded(encoder):
             tails=tails,
             relations=[fact.relation for fact in known],
             weights=np.ones(len(known), np.float32),
+            relevance=np.full((2, len(known)), -2.0),
             refs=np.arange(len(known)),
             cite=list,
             mediums={entity: nodes.index(entity) for entity in entities if entity in nodes},
@@ -80,6 +81,5 @@ def joint():
         head=torch.tensor([0, 2, 2, 3]),
         tail=torch.tensor([1, 3, 4, 4]),
         edges=torch.tensor([[1.0, 0], [0, 1], [1, 0], [1, 0]]),
-        gate=torch.ones(4),
         mediums=torch.tensor([[1], [2]]),
     )

@@ -1,18 +1,15 @@
 import json
+from pathlib import Path
 
 import pytest
+import torch
 from safetensors import safe_open
 
 from kvqa.errors import InputError
-from kvqa.graphs.coupled import CoupledGraphs
-from kvqa.graphs.scene import SceneGraph, Triple
-from kvqa.knowledge.graph import Graph
 from kvqa.reasoning import checkpoint
 from kvqa.reasoning.batch import collate
 from kvqa.reasoning.checkpoint import FILE, SHIPPED, Checkpoint
-from kvqa.reasoning.encoding import encode
 from kvqa.reasoning.registry import REASONERS
-from kvqa.retrieval.concepts import ConceptBuilder
 
 
 @pytest.mark.parametrize("name", REASONERS)
@@ -25,19 +22,23 @@ def test_shipped_weights_are_small_and_survive_a_copy(name, tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "logits"),
-    [("mail", [-2.1725, -1.3247, -7.2102]), ("nsm", [-2.4297, -4.0265, -6.9267]), ("xnm", [-0.3003, -0.2595, -6.5263])],
+    [
+        ("mail", [2.0736, 0.8804, 1.4552, -2.7458]),
+        ("nsm", [1.2595, -2.9161, 0.1841, -4.0375]),
+        ("xnm", [0.704, 0.4919, 1.1335, -0.2109]),
+    ],
 )
-def test_a_checkpoint_of_format_1_scores_as_it_did_in_version_0_1(name, logits, encoder):
-    with safe_open(SHIPPED / name / FILE, "pt") as stored:
+def test_a_checkpoint_of_format_1_scores_as_it_did_in_version_0_1(name, logits, encoded, encoder):
+    """Version 0.1.0 wrote these files, and gave these logits."""
+    folder = Path(__file__).parent / "format1" / name
+    with safe_open(folder / FILE, "pt") as stored:
         assert json.loads(stored.metadata()["kvqa"])["format"] == 1
-    loaded = Checkpoint.load(name)
-    encoder = type(encoder)(loaded.size)
-    facts = [fact.split() for fact in ("cat NotCapableOf bark", "dog CapableOf bark", "cat IsA pet", "pet HasA home")]
-    question, scene = "Which pet cannot bark?", SceneGraph("", ("dog", "cat"), (Triple("dog", "next_to", "cat"),))
-    builder = ConceptBuilder(Graph.from_facts(facts, "t"), loaded.prior, encoder)
-    graphs = CoupledGraphs(question, scene, builder.build(question, scene, ["cat", "dog", "pet"]), negated=True)
-    reasoning = loaded.reasoner(collate([encode(graphs, encoder)], encoder))
-    assert reasoning.logits[:3].tolist() == pytest.approx(logits, abs=0.005)
+    loaded, encoder = Checkpoint.load(folder), type(encoder)(8)
+    facts = "cat NotCapableOf bark; dog CapableOf bark; cat IsA pet"
+    item = encoded("Which pet can bark?", facts, "dog next_to cat", encoder=encoder)
+    assert loaded.reasoner(collate([item], encoder)).logits.tolist() == pytest.approx(logits, abs=0.005)
+    assert (loaded.prior.answers, loaded.trust) == (["dog", "cat"], {"reasoner": 1.5})
+    assert torch.equal(loaded.ranker.rarity, Checkpoint.load("mail").ranker.rarity)
 
 
 def test_shipped_weights_never_saw_the_test_set(data):

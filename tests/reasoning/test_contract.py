@@ -9,9 +9,10 @@ from torch.testing import assert_close
 
 from kvqa.reasoning.batch import collate
 from kvqa.reasoning.checkpoint import Checkpoint
-from kvqa.reasoning.registry import REASONERS, build_reasoner
+from kvqa.reasoning.registry import REASONERS, as_published, build_reasoner
 from kvqa.reasoning.targets import Targets
 from kvqa.retrieval.prior import AnswerPrior
+from kvqa.retrieval.ranker import FactRanker
 from kvqa.training.examples import Example
 from kvqa.training.loop import Schedule, best_nodes, fit
 
@@ -67,7 +68,6 @@ def test_batching_changes_no_score(kind, questions, encoder):
     alone = [reasoner(collate([item], encoder)) for item in questions.values()]
     together = reasoner(collate(list(questions.values()), encoder))
     assert_close(together.logits, torch.cat([each.logits for each in alone]), atol=1e-4, rtol=1e-4)
-    assert_close(together.attention, torch.cat([each.attention for each in alone]), atol=1e-4, rtol=1e-4)
 
 
 @settings(max_examples=8)
@@ -79,11 +79,15 @@ def test_the_order_of_nodes_and_facts_does_not_matter(kind, encoded, encoder, no
     assert_close(shuffled, plain[[NODES.index(node) for node in nodes]], atol=1e-4, rtol=1e-4)
 
 
-def test_every_fact_of_both_graphs_gets_credit_through_its_gate(kind, questions, encoder):
+def test_as_published_it_sees_no_added_feature(kind, questions, encoder):
+    ours, published = (build_reasoner(kind, encoder.size, own).eval() for own in ({}, as_published(kind)))
     batch = collate([questions["whole"]], encoder)
-    gates = batch.scene.gate.requires_grad_(), batch.concepts.gate.requires_grad_()
-    answer = build(kind, encoder)(batch).logits.log_softmax(0)[NODES.index("caffeine")]
-    assert torch.cat(torch.autograd.grad(answer, gates)).abs().min() > 0
+    before = ours(batch).logits, published(batch).logits
+    for graphs in (batch.scene, batch.concepts):
+        graphs.features.normal_()
+        graphs.edge_features.normal_()
+    assert not torch.equal(ours(batch).logits, before[0])
+    assert torch.equal(published(batch).logits, before[1])
 
 
 def test_it_learns_a_task_that_only_the_facts_can_solve(kind, encoded, encoder):
@@ -101,6 +105,8 @@ def test_it_learns_a_task_that_only_the_facts_can_solve(kind, encoded, encoder):
 
 def test_a_saved_reasoner_gives_the_same_scores(kind, questions, encoder, tmp_path):
     reasoner = build(kind, encoder).half().float()  # Checkpoints hold half precision.
-    Checkpoint(reasoner, AnswerPrior(["tea"], encoder.size), kind, {}, encoder.name, encoder.size, []).save(tmp_path)
+    Checkpoint(
+        reasoner, AnswerPrior(["tea"], encoder.size), FactRanker(), kind, {}, encoder.name, encoder.size, []
+    ).save(tmp_path)
     batch = collate(list(questions.values()), encoder)
     assert torch.equal(Checkpoint.load(tmp_path).reasoner(batch).logits, reasoner(batch).logits)

@@ -29,7 +29,6 @@ def test_layer_matches_a_case_worked_by_hand():
         head=torch.tensor([0, 0, 1, 2]),
         tail=torch.tensor([1, 2, 0, 0]),
         owner=torch.zeros(4).long(),
-        gate=torch.ones(2),
     )
     relations = torch.tensor([[0.0, 1], [1, 0], [0, 0], [0, 0]])
     updated, attention = layer(nodes, relations, torch.tensor([[-3.0, 9]]), graphs)

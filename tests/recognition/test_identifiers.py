@@ -1,8 +1,8 @@
 import pytest
 
 from kvqa.perception.codes import Barcode
+from kvqa.perception.lines import Line
 from kvqa.perception.photos import Box
-from kvqa.perception.printed import Line
 from kvqa.recognition.code_odds import weigh_codes
 from kvqa.recognition.identifiers import printed_codes, scanned_codes
 from kvqa.recognition.subject import Subject

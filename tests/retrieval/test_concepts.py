@@ -1,3 +1,6 @@
+from functools import cache, partial
+from itertools import pairwise
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -6,6 +9,7 @@ from kvqa.graphs.coupled import Feature
 from kvqa.graphs.scene import SceneGraph
 from kvqa.knowledge.graph import Graph
 from kvqa.models.encoders import text_encoder
+from kvqa.reasoning.checkpoint import Checkpoint
 from kvqa.retrieval.concepts import Budget, ConceptBuilder
 from kvqa.retrieval.linking import link
 from kvqa.retrieval.prior import AnswerPrior
@@ -20,9 +24,13 @@ FACTS = [
 ]
 
 
+shipped = cache(partial(Checkpoint.load, "mail"))
+
+
 def build(facts, question, entities, budget=None, proposed=()):
     encoder = text_encoder()
-    builder = ConceptBuilder(Graph.from_facts(facts, "t"), AnswerPrior(["lunch"], encoder.size).eval(), encoder, budget)
+    prior = AnswerPrior(["lunch"], encoder.size).eval()
+    builder = ConceptBuilder(Graph.from_facts(facts, "t"), prior, shipped().ranker, encoder, budget)
     return builder.build(question, SceneGraph(entities=tuple(entities)), proposed)
 
 
@@ -41,20 +49,34 @@ def test_the_longest_lemmatised_match_links(text, names):
 
 
 def test_the_graph_reaches_two_hops_and_no_further():
-    concepts = build(FACTS, "What is it for?", ["red tennis racket", "zorb"], proposed=["swinging"])
-    assert set(concepts.nodes) == {"swinging", "lunch", "tennis racket", "racket", "hit ball", "noise", "zorb"}
+    concepts = build(FACTS, "What is it for?", ["red tennis racket", "zorb"])
+    assert set(concepts.nodes) == {"swing", "lunch", "tennis racket", "racket", "hit ball", "noise", "zorb"}
     assert concepts.nodes[concepts.mediums["red tennis racket"]] == "tennis racket"
-    assert concepts.features[0, Feature.TWO_HOPS] == 1
+    assert concepts.features[concepts.nodes.index("swing"), Feature.TWO_HOPS] == 1
     assert {fact.origin for fact in concepts.cite(concepts.refs)} == {"t:1", "t:2", "t:3"}
 
 
-def test_pruning_around_a_hub_keeps_what_the_question_asks_about():
-    facts = [("person", "CapableOf", f"feat{number}") for number in range(100)] + [
-        ("person", "CapableOf", "climb walls")
-    ]
-    concepts = build(facts, "Who is climbing?", ["person"], Budget(one_hop=3))
-    assert "climb walls" in concepts.nodes
-    assert len(concepts.nodes) == 4  # the prior's answer, the hub, and a neighbour from each of two shares
+@pytest.mark.parametrize(
+    ("question", "kept"),
+    [("Who is climbing?", "climb walls"), ("Who has a cart?", "push cart"), ("Who has a carton?", "open carton")],
+)
+def test_pruning_around_a_hub_keeps_what_the_question_asks_about(question, kept):
+    feats = ["climb walls", "push cart", "open carton", "read books", "bake bread", "sing songs", "drive home"]
+    concepts = build([("person", "CapableOf", feat) for feat in feats], question, ["person"], Budget(facts=1))
+    assert [fact.tail for fact in concepts.cite(concepts.refs)] == [kept]
+
+
+def test_a_fact_is_found_by_a_word_of_a_longer_term():
+    concepts = build([("scissors", "UsedFor", "cutting thin paper"), *FACTS], "What cuts?", ["desk"])
+    assert "scissors" in concepts.nodes
+
+
+@pytest.mark.parametrize(("hops", "farthest"), [(0, "maple"), (3, "syrup"), (4, "pancake")])
+def test_the_store_is_searched_as_far_as_the_agents_may_go(hops, farthest):
+    chain = ["forest", "tree", "maple", "syrup", "pancake", "breakfast"]
+    facts = [(head, "RelatedTo", tail) for head, tail in pairwise(chain)]
+    nodes = build(facts, "Which forest?", [], Budget(search=hops)).nodes
+    assert [term for term in chain if term in nodes][-1] == farthest
 
 
 @pytest.mark.parametrize(

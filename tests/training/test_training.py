@@ -35,7 +35,9 @@ def sound_questions():
 
 def graphs_of(given):
     training_set = TrainingSet.with_new_prior(given)
-    training_set.add(given, Knowledge.open(["starter"]).commonsense)
+    starter = Knowledge.open(["starter"]).commonsense
+    training_set.teach_ranker([(given, starter)])
+    training_set.add(given, starter)
     return training_set
 
 
@@ -95,6 +97,19 @@ def test_the_command_trains_on_a_questions_file_and_keeps_what_exists(tmp_path):
     answerer = Answerer(reasoner=tmp_path / "out")
     assert {animal: answerer.ask(SceneGraph(entities=(animal,)), QUESTION).answer for animal in SOUNDS} == SOUNDS
     assert len(answerer.trained_on) == 32
+    published = [
+        *command[:-4],
+        "--out",
+        f"{tmp_path}/published",
+        "--as-published",
+        "--reasoner",
+        "nsm",
+        "--epochs",
+        "1",
+    ]
+    assert CliRunner().invoke(main, published, catch_exceptions=False).exit_code == 0
+    loaded = Checkpoint.load(tmp_path / "published")
+    assert (loaded.prior.answers, loaded.reasoner.direct, loaded.reasoner.search) == ([], None, 3)
     assert "already holds" in CliRunner().invoke(main, command).output
 
 
@@ -116,6 +131,7 @@ def test_trust_finds_the_signal_that_matters_and_how_often_it_is_right():
     tables = [{name: random.normal(size=5).astype(np.float32) for name in ("probability", "seen")} for _ in range(600)]
     for table in tables:
         table["greedy"] = np.eye(5, dtype=np.float32)[0]
+        table["language model's probability"] = table["reasoner's probability"] = np.zeros(5, np.float32)
     scores = [np.eye(5, dtype=np.float32)[0 if random.random() < 0.7 else 1 + n % 4] for n in range(600)]
     trust = fit_trust(tables, scores)
     assert np.mean([confidences(table, trust)[0] for table in tables]) == pytest.approx(0.7, abs=0.05)

@@ -32,6 +32,16 @@ def ask(
     gc.disable()
     click.get_current_context().call_on_close(gc.enable)
     click.get_current_context().call_on_close(gc.freeze)
+    if (
+        settings["knowledge"] == ("starter",)
+        and settings["reasoner"] != "none"
+        and settings["proposals"]
+        and not settings["model"]
+    ):
+        from kvqa.models.language import language_model
+
+        # It takes longest to load, and importing the rest leaves a core idle.
+        click.get_current_context().with_resource(language_model().loading())
     from kvqa.answerer import Answerer
 
     listed = [choice for row in csv.reader(choices.splitlines(), skipinitialspace=True) for choice in row]

@@ -38,10 +38,12 @@ def eval(
 ) -> None:
     """Answer and score BENCHMARK: okvqa, aokvqa, fvqa or a questions file."""
     from kvqa.answerer import Answerer
+    from kvqa.datasets.registry import published
     from kvqa.evaluation.running import Task, evaluate
     from kvqa.evaluation.wording import summary_text
 
     task = Task(benchmark, data, images, scenes, split, limit, seed, choices)
+    settings["always_answer"] |= bool(published(benchmark))  # their scores have no place for a refusal
     models = {name: settings[name] and without_secrets(settings[name]) for name in ("model", "text_model")}
     summary = evaluate(Answerer(**settings), task, out, settings | models)
     click.echo(json.dumps(summary) if as_json else summary_text(summary))

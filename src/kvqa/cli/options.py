@@ -28,6 +28,7 @@ _OPTIONS = [
     click.option("--proposals/--no-proposals", default=True, help="Let the vision model's answers join the graph."),
     model_option,
     click.option("--text-model", metavar="NAME_OR_URL", help="With a server: another model to write the triples."),
+    click.option("--always-answer", is_flag=True, help="Guess where an everyday question would be declined."),
 ]
 
 

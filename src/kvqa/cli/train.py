@@ -34,6 +34,8 @@ def _settings(_context: click.Context, _option: click.Parameter, pairs: tuple[st
 @model_option
 @click.option("--reasoner", type=click.Choice(list(REASONERS)), default="mail", show_default=True)
 @click.option("--set", "settings", multiple=True, metavar="NAME=VALUE", callback=_settings, help="Like layers=4.")
+@click.option("--prior/--no-prior", default=True, help="Learn which answers are likely, and add them to the graph.")
+@click.option("--as-published", is_flag=True, help="The papers' own setting: no prior, direct score or added features.")
 @click.option("--start-from", metavar="NAME_OR_DIR", help="Fine-tune these weights: best for a few questions.")
 @click.option("--encoder", metavar="NAME", help="The text encoder; the paper's is FacebookAI/roberta-large.")
 @click.option("--generated", type=click.IntRange(min=0), metavar="N", help="Add N generated pairs of negations.")

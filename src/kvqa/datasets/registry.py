@@ -18,10 +18,15 @@ BENCHMARKS: dict[str, Callable[[Path | None, bool], Benchmark]] = {
 }
 
 
+def published(name: str) -> Callable[[Path | None, bool], Benchmark] | None:
+    """None for any other name, such as a questions file's."""
+    return BENCHMARKS.get(name.lower().replace("-", ""))
+
+
 def open_benchmark(name_or_file: str | os.PathLike, data: Path | None = None, choices: bool = False) -> Benchmark:
     """A published benchmark whose files are in `data`, or a questions file. `choices` scores multiple choice."""
     name = os.fspath(name_or_file)
-    if known := BENCHMARKS.get(name.lower().replace("-", "")):
+    if known := published(name):
         return known(None if data is None else Path(data), choices)
     if Path(name).is_file():
         return QuestionsFile(Path(name))

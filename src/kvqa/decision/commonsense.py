@@ -1,13 +1,12 @@
 """From a scored commonsense graph, and what the vision model said, to one answer."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 from scipy.special import softmax
 
-from kvqa.decision.decision import MOST_CANDIDATES, Decision, best_candidates
-from kvqa.decision.evidence import candidates_context, explain, steps
+from kvqa.decision.decision import Candidate, Decision, best_candidates
+from kvqa.decision.evidence import Explanation, candidates_context, steps
 from kvqa.decision.scoring import Scored
 from kvqa.decision.trust import proposed
 from kvqa.graphs.scene import Proposal, SceneGraph
@@ -37,41 +36,38 @@ def eligible(scored: Scored, choices: Sequence[str]) -> np.ndarray:
     return np.array([at for at, node in enumerate(scored.graphs.concepts.nodes) if not choices or node in choices], int)
 
 
-def reasoner_answer(scored: Scored, choices: Sequence[str]) -> Decision:
-    """The reasoner's own best node, for a question without proposals."""
-    nodes = eligible(scored, choices)
-    if not len(nodes):
-        nothing = model_answer(scored.graphs.question, ())
-        return replace(nothing, reason="Nothing links this question to a possible answer.")
-    return best_node(scored, choices, nodes, softmax(scored.log_probabilities[nodes]))
-
-
-def proposal_answer(scored: Scored, choices: Sequence[str]) -> Decision:
-    """The vision model's likeliest proposal, for which no fact is cited."""
-    nodes = eligible(scored, choices)
-    return replace(best_node(scored, choices, nodes, proposed(scored)[nodes]), source="model", evidence=())
-
-
-def best_node(
-    scored: Scored, choices: Sequence[str], nodes: np.ndarray, scores: np.ndarray, calibrated: bool = False
-) -> Decision:
-    """The one of `nodes` with the highest score, and the facts behind it."""
-    graphs, texts = scored.graphs, scored.graphs.concepts.nodes
+def ranked(answers: Sequence[str], scores: np.ndarray) -> tuple[Candidate, ...]:
     order = np.argsort(-scores, kind="stable")
-    source, evidence = explain(scored, int(nodes[order[0]]))
-    listed = [at for at in order[:MOST_CANDIDATES] if scores[at] > 0 or at == order[0]]
-    candidates = best_candidates([(texts[nodes[at]], scores[at]) for at in listed])
+    return best_candidates([(answers[at], scores[at]) for at in order if scores[at] > 0 or at == order[0]])
+
+
+def by_reasoner(scored: Scored, choices: Sequence[str]) -> tuple[Candidate, ...]:
+    """For a question without proposals."""
+    nodes, texts = eligible(scored, choices), scored.graphs.concepts.nodes
+    return ranked([texts[node] for node in nodes], softmax(scored.log_probabilities[nodes])) if len(nodes) else ()
+
+
+def by_proposals(scored: Scored, choices: Sequence[str]) -> tuple[Candidate, ...]:
+    nodes, texts = eligible(scored, choices), scored.graphs.concepts.nodes
+    return ranked([texts[node] for node in nodes], proposed(scored)[nodes])
+
+
+def graph_answer(
+    scored: Scored, choices: Sequence[str], candidates: Sequence[Candidate], why: Explanation, calibrated: bool = False
+) -> Decision:
+    """The first of the candidates, with the graphs around it."""
+    graphs, texts = scored.graphs, scored.graphs.concepts.nodes
     return Decision(
         graphs.question,
         candidates[0].answer,
         candidates[0].confidence,
-        source,
-        candidates,
-        tuple(evidence),
+        why.source,
+        tuple(candidates),
+        why.evidence,
         graphs.scene,
         calibrated=calibrated,
         mediums=tuple(texts[node] for node in dict.fromkeys(graphs.concepts.mediums.values())),
-        context=candidates_context(scored, nodes[listed].tolist()),
+        context=candidates_context(graphs.concepts, [each.answer for each in candidates]),
         steps=steps(scored),
         considered=tuple(texts[at] for at in eligible(scored, choices)),
     )

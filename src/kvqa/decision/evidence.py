@@ -1,27 +1,31 @@
 """The facts behind an answer, and the steps that led to it."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from torch import Tensor
 
 from kvqa.decision.decision import Step
 from kvqa.decision.scoring import Scored
-from kvqa.graphs.coupled import ConceptGraph, Feature
+from kvqa.decision.support import bears, starting_point
+from kvqa.decision.writing import says, where_printed
+from kvqa.graphs.coupled import ConceptGraph, CoupledGraphs
 from kvqa.graphs.facts import Fact
+from kvqa.graphs.scene import SceneGraph
+from kvqa.retrieval.ties import Tie
 from kvqa.text.words import answer_key
 
-Source = Literal["knowledge", "scene", "model"]
-# What a fact must add to the answer's log-odds to be cited. benchmarks/evidence.py checks the citations.
-_LEAST_CREDIT = 0.1
-# The same for a fact that does not seem to bear on the question.
-_DECISIVE_CREDIT = 1.5
 # These four keep an answer and its drawing short enough to read on a phone.
 _MOST_CITED = 3
 _MOST_DRAWN = 14
 _DRAWN_A_CANDIDATE = 3
 _MOST_TRACED = 3
+
+
+class Explanation(NamedTuple):
+    source: Literal["knowledge", "scene", "model"] = "model"
+    evidence: tuple[Fact, ...] = ()
 
 
 def cite(concepts: ConceptGraph, edges: Sequence[int]) -> list[Fact]:
@@ -32,42 +36,33 @@ def _seen(scored: Scored, triples: Sequence[int]) -> list[Fact]:
     return [Fact(*scored.graphs.scene.triples[at], "scene", "photo") for at in triples]
 
 
-def _best_at(scored: Scored, node: int, merit: np.ndarray) -> list[int]:
-    """A node's facts, by their merit and their likeness to the question."""
-    graph = scored.encoded.concepts
-    edges = np.flatnonzero((graph.heads == node) | (graph.tails == node))
-    return edges[np.argsort(-(merit + graph.fit(node))[edges], kind="stable")].tolist()
+def _in_scene(scene: SceneGraph, name: str) -> list[Fact]:
+    """The first triple about it, if there is one."""
+    key = f" {answer_key(name)} "
+    about = (triple for triple in scene.triples if any(key in f" {answer_key(end)} " for end in triple[::2]))
+    return [Fact(*triple, "scene", "photo") for triple in about][:1]
 
 
-def explain(scored: Scored, node: int) -> tuple[Source, list[Fact]]:
-    """Walk from the answer along the facts that it owes most to, until something asked or seen is reached."""
-    concepts, triples = scored.graphs.concepts, scored.graphs.scene.triples
-    scene_credit, credit = scored.credit(node)
-
-    needed = np.where(scored.encoded.concepts.bears(node), _LEAST_CREDIT, _DECISIVE_CREDIT)
-    own = [edge for edge in _best_at(scored, node, credit) if credit[edge] >= needed[edge]]
-    path = own[:1]
-    if path:
-        other = int(concepts.heads[path[0]] + concepts.tails[path[0]] - node)
-        if not concepts.features[[node, other]][:, [Feature.SEEN, Feature.NAMED]].any():
-            onward = (credit >= _LEAST_CREDIT) & scored.encoded.concepts.bears(other)
-            path = [edge for edge in _best_at(scored, other, credit) if edge != own[0] and onward[edge]][:1] + path
-    facts = cite(concepts, list(dict.fromkeys([*path, *own]))[:_MOST_CITED])
-    key = f" {answer_key(concepts.nodes[node])} "
-    about = [at for at in np.argsort(-scene_credit) if any(key in f" {answer_key(end)} " for end in triples[at][::2])]
-    seen = _seen(scored, [at for at in about if scene_credit[at] > 0][:1])
-    if facts:
-        return "knowledge", facts + seen
-    return ("scene", seen) if seen else ("model", [])
+def explain(answer: str, ties: Sequence[Tie], graphs: CoupledGraphs, printed: Sequence[str]) -> Explanation:
+    """An answer is from the knowledge only if a fact leads to it from something seen, and not to its rivals."""
+    if sentence := where_printed(answer, printed):
+        return Explanation("scene", (says(sentence),))
+    cited = [tie for tie in ties if bears(tie, answer, graphs.negated)]
+    leading = [tie for tie in cited if starting_point(tie, answer)]
+    facts = list(dict.fromkeys(tie.fact for tie in (*leading[:1], *cited)))[:_MOST_CITED]
+    if leading:
+        return Explanation("knowledge", (*facts, *_in_scene(graphs.scene, starting_point(leading[0], answer))))
+    shown = _in_scene(graphs.scene, answer)
+    return Explanation("scene" if shown else "model", (*facts, *shown))
 
 
-def candidates_context(scored: Scored, nodes: Sequence[int]) -> tuple[Fact, ...]:
-    """For each candidate, the few facts that best tie it to what is asked or seen."""
-    concepts, edges = scored.graphs.concepts, []
-    grounded = concepts.features[:, [Feature.SEEN, Feature.NAMED]].max(1)
-    for node in nodes:
+def candidates_context(concepts: ConceptGraph, candidates: Sequence[str]) -> tuple[Fact, ...]:
+    """For each candidate, the few facts that the ranker finds likeliest to lead to it."""
+    edges: list[int] = []
+    for node in (concepts.nodes.index(text) for text in candidates if text in concepts.nodes):
+        own = np.flatnonzero((concepts.heads == node) | (concepts.tails == node))
         by_neighbour: dict[int, int] = {}
-        for edge in _best_at(scored, node, grounded[concepts.heads] + grounded[concepts.tails]):
+        for edge in own[np.argsort(-concepts.relevance[(concepts.tails[own] == node).astype(int), own])].tolist():
             by_neighbour.setdefault(concepts.heads[edge] + concepts.tails[edge] - node, edge)
         edges += list(by_neighbour.values())[:_DRAWN_A_CANDIDATE]
     return tuple(dict.fromkeys(cite(concepts, edges[:_MOST_DRAWN])))

@@ -39,6 +39,8 @@ class ConceptGraph:
     tails: np.ndarray
     relations: Sequence[str]
     weights: np.ndarray
+    relevance: np.ndarray
+    """[2, M]: the log-probability, by the fact ranker, that a fact leads to the answer at its head, and at its tail."""
     refs: np.ndarray
     """What `cite` takes."""
     cite: Callable[[Sequence[int]], list[Fact]]

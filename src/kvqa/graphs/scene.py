@@ -3,9 +3,13 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 SPATIAL_RELATIONS = ("at_location", "next_to", "in_front_of", "surrounded_by", "covered_by", "includes", "holds")
 OBJECT_RELATIONS = ("has_property", "has_color", "made_of", "wears", "intends_to")
 RELATIONS = SPATIAL_RELATIONS + OBJECT_RELATIONS
+# Captions and detectors name the main things first. Salience has halved after this many entities.
+_HALF_SALIENCE = 8
 
 
 class Triple(NamedTuple):
@@ -21,6 +25,11 @@ class SceneGraph:
     caption: str = ""
     entities: tuple[str, ...] = ()
     triples: tuple[Triple, ...] = ()
+
+
+def salience(count: int) -> np.ndarray:
+    """[count]: of a scene's entities in their order, in (0, 1]."""
+    return 1 / (1 + np.arange(count) / _HALF_SALIENCE)
 
 
 class Proposal(NamedTuple):

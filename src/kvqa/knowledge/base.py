@@ -71,8 +71,10 @@ class Knowledge:
         for source in sources:
             distinct.setdefault((source.path, source.digest), source)
         cited = tuple(_told_apart(distinct.values()))
+        # An upload is known by its name alone, and the downloaded ConceptNet by a word without an extension.
+        has_uploads = any(contents.segments and path.suffix and not path.is_absolute() for path, _, contents in cited)
         return cls(
-            Graph([segment for source in cited for segment in source.contents.segments]),
+            Graph([segment for source in cited for segment in source.contents.segments], has_uploads),
             Catalogue(tables_of([source.contents for source in cited]), taught),
             cited,
             taught,

@@ -1,21 +1,19 @@
 """Keeping the notices and progress bars of Hugging Face's libraries off the user's screen."""
 
 import logging
-import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 
 @contextmanager
 def quiet_hub() -> Iterator[None]:
-    """No telemetry and no notices. A download shows its bar on a terminal, if the `kvqa` logger takes INFO."""
+    """No telemetry, notices or bars."""
     from huggingface_hub import constants, utils
 
     constants.HF_HUB_DISABLE_TELEMETRY = True
-    wants_bars = logging.getLogger("kvqa").isEnabledFor(logging.INFO) and sys.stderr.isatty()
     with _errors_only("huggingface_hub"), ExitStack() as restore:
         # The hub warns when asked to overrule HF_HUB_DISABLE_PROGRESS_BARS.
-        if not (wants_bars or utils.are_progress_bars_disabled()) and constants.HF_HUB_DISABLE_PROGRESS_BARS is None:
+        if not utils.are_progress_bars_disabled() and constants.HF_HUB_DISABLE_PROGRESS_BARS is None:
             utils.disable_progress_bars()
             restore.callback(utils.enable_progress_bars)
         yield

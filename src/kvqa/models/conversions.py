@@ -44,6 +44,10 @@ def converted(name: str, form: str, convert: Callable[[Path, Path], None]) -> Pa
         raise ModelError(f"{name}: cannot prepare this model in {folder.parent}: {reason(error)}") from error
 
 
+def is_converted(name: str, form: str) -> bool:
+    return (model_folder(name) / form / _MANIFEST).exists()
+
+
 def _rebuild(folder: Path, fill: Callable[[Path], None]) -> None:
     with FileLock(f"{folder}.lock"):
         if not _is_intact(folder):  # another process may have made it meanwhile

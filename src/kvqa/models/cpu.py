@@ -1,5 +1,6 @@
 """OpenVINO, imported without its telemetry, and the layers from which kvqa builds its graphs."""
 
+import mmap
 import os
 import sys
 from functools import cache
@@ -17,10 +18,11 @@ os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "64")
 import openvino as ov  # noqa: E402
 import openvino.opset13 as op  # noqa: E402
 
-__all__ = ["Layers", "compile_graph", "floats", "op", "ov"]
+__all__ = ["CompiledGraph", "Layers", "floats", "op", "ov"]
 
 Node = Any
-_GROUP = 64  # inputs that share one scale in 8 bits; it divides every layer width of SmolVLM
+GROUP = 64  # inputs that share one scale in 8 bits; it divides every layer width of SmolVLM
+_WEIGHTS_A_SLICE = 500_000
 
 
 @cache
@@ -32,53 +34,80 @@ def has_bfloat16() -> bool:
     return "BF16" in _core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
 
 
-def compile_graph(path: Path, *, bfloat16: bool = False, kernels: int = 5000) -> Any:
-    """An inference request for a saved graph.
+class CompiledGraph:
+    """A saved graph, ready to run.
 
     With `bfloat16`, that format is used where the processor has it. Otherwise activations are float32, rounded to
     8 bits in groups wherever they meet 8-bit weights; groups keep an outlier from drowning its row.
     Kernels are built for each shape of input, and at most `kernels` of them are kept.
     """
-    settings = {
-        "INFERENCE_PRECISION_HINT": "bf16" if bfloat16 and has_bfloat16() else "f32",
-        "DYNAMIC_QUANTIZATION_GROUP_SIZE": _GROUP,
-        "INFERENCE_NUM_THREADS": int(os.environ.get("OMP_NUM_THREADS") or 0),
-        "ENABLE_CPU_PINNING": False,
-        "CPU_RUNTIME_CACHE_CAPACITY": str(kernels),
-    }
-    return _core().compile_model(path, "CPU", settings).create_infer_request()
+
+    def __init__(self, path: Path, *, bfloat16: bool = False, kernels: int = 5000, group: int = GROUP) -> None:
+        settings = {
+            "INFERENCE_PRECISION_HINT": "bf16" if bfloat16 and has_bfloat16() else "f32",
+            "DYNAMIC_QUANTIZATION_GROUP_SIZE": group,
+            "INFERENCE_NUM_THREADS": int(os.environ.get("OMP_NUM_THREADS") or 0),
+            "ENABLE_CPU_PINNING": False,
+            "CPU_RUNTIME_CACHE_CAPACITY": str(kernels),
+        }
+        self._mapped, self._calls, graph = None, 0, path
+        if path.suffix == ".xml":
+            with path.with_suffix(".bin").open("rb") as file:
+                self._mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+            weights = ov.Tensor(np.frombuffer(self._mapped, np.uint8), shared_memory=True)
+            graph = _core().read_model(path.read_bytes(), weights)
+        self._request = _core().compile_model(graph, "CPU", settings).create_infer_request()
+        self.bind = self._request.set_input_tensor
+
+    def infer(self, inputs: Any, share_outputs: bool = False) -> Any:
+        """With `share_outputs`, the results are valid until the next call."""
+        outputs = self._request.infer(inputs, share_outputs=share_outputs)
+        self._calls += 1
+        # OpenVINO runs on its own rearranged copy of the weights, made in the first calls, so the file's pages can go.
+        if self._mapped and self._calls.bit_count() == 1 and hasattr(mmap, "MADV_DONTNEED"):
+            self._mapped.madvise(mmap.MADV_DONTNEED)
+        return outputs
 
 
 def floats(values: Any) -> Node:
     return op.constant(np.asarray(values, np.float32))
 
 
+def _quantised(weight: np.ndarray, group: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The levels, and each group's zero point and scale."""
+    groups = weight.reshape(len(weight), -1, group)
+    low, high = np.minimum(groups.min(2, keepdims=True), 0), np.maximum(groups.max(2, keepdims=True), 0)
+    scale = np.maximum(high - low, 1e-12) / 255
+    zero = np.round(-low / scale)
+    return np.clip(np.round(groups / scale) + zero, 0, 255).astype(np.uint8), zero.astype(np.uint8), scale
+
+
 class Layers:
     """Transformer layers over a checkpoint's weights, which are named as in its safetensors file."""
 
-    def __init__(self, folder: Path, quantise: bool) -> None:
+    def __init__(self, folder: Path, quantise: bool, group: int = GROUP) -> None:
         files = folder.glob("model*.safetensors")
         self._files = {name: file for file in files for name in safe_open(file, "pt").offset_keys()}
-        self._quantise = quantise
+        self._quantise, self._group = quantise, group
 
     def __contains__(self, name: str) -> bool:
         return name in self._files
 
     def __getitem__(self, name: str) -> np.ndarray:
         """The file is mapped anew for each weight, so that the whole checkpoint is never in memory."""
+        import torch
+
         with safe_open(self._files[name], "pt") as stored:
-            return stored.get_tensor(name).float().numpy().copy()
+            return stored.get_tensor(name).to(torch.float32, copy=True).numpy()
 
     def matmul(self, x: Node, weight: np.ndarray) -> Node:
         """x·weightᵀ. Quantised weights take 8 bits, with a scale and a zero point for each group of inputs."""
         if not self._quantise:
             return op.matmul(x, floats(weight), False, True)
-        groups = weight.reshape(len(weight), -1, _GROUP)
-        low, high = np.minimum(groups.min(2, keepdims=True), 0), np.maximum(groups.max(2, keepdims=True), 0)
-        scale = np.maximum(high - low, 1e-12) / 255
-        zero = np.round(-low / scale)
-        levels = np.clip(np.round(groups / scale) + zero, 0, 255)
-        stored, offset = (op.convert(op.constant(part.astype(np.uint8)), "f32") for part in (levels, zero))
+        # A slice at a time, since the steps in between take several times the weights' memory.
+        slices = [_quantised(part, self._group) for part in np.array_split(weight, weight.size // _WEIGHTS_A_SLICE + 1)]
+        levels, zero, scale = map(np.concatenate, zip(*slices, strict=True))
+        stored, offset = (op.convert(op.constant(part), "f32") for part in (levels, zero))
         restored = op.reshape(op.multiply(op.subtract(stored, offset), floats(scale)), list(weight.shape), False)
         return op.matmul(x, restored, False, True)
 

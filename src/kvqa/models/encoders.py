@@ -14,7 +14,7 @@ from tokenizers import Tokenizer
 from kvqa.models.cache import WorkCache
 from kvqa.models.chatter import quiet_transformers
 from kvqa.models.conversions import converted
-from kvqa.models.cpu import compile_graph, ov
+from kvqa.models.cpu import CompiledGraph, ov
 from kvqa.models.devices import device, precision
 from kvqa.models.hub import fetch, model_folder
 
@@ -56,7 +56,7 @@ def load_encoder(
             program = torch.export.export(module, inputs, dynamic_shapes=(free,))
             ov.save_model(ov.convert_model(program), folder / "graph.xml")
 
-    request = compile_graph(converted(name, f"openvino-{part}-1", convert) / "graph.xml", bfloat16=True)
+    request = CompiledGraph(converted(name, f"openvino-{part}-1", convert) / "graph.xml", bfloat16=True)
     return lambda *arrays: request.infer(arrays)[0].astype(np.float32)
 
 

@@ -53,9 +53,6 @@ class TransformersModel:
     def encode(self, photos: Sequence[Image]) -> list[Image]:
         return list(photos)
 
-    def encode_tiles(self, photo: Image, view: Image) -> Image:
-        return view
-
     @torch.inference_mode()
     def reply(self, views: Sequence[Image | None], prompts: Sequence[Sequence[Prompt]]) -> list[list[list[Reply]]]:
         with quiet_transformers():

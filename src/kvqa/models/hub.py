@@ -3,8 +3,8 @@
 import json
 import logging
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -14,10 +14,12 @@ from safetensors import SafetensorError, safe_open
 
 from kvqa.errors import ModelError
 from kvqa.home import atomic, home
+from kvqa.models import downloads
 from kvqa.models.cache import clear_caches
 from kvqa.models.chatter import quiet_hub
 
 REVISIONS = {
+    "HuggingFaceTB/SmolLM2-1.7B": "effd688a12921b4cc83e3312b6feb579f70f9c71",
     "HuggingFaceTB/SmolVLM-256M-Instruct": "d039ab0d4b9311b617e8ffec1d06c8464364aeb3",
     "HuggingFaceTB/SmolVLM-500M-Instruct": "753c1752602b5e739af7a7fa6947a635051897a3",
     "deepset/roberta-base-squad2": "adc3b06f79f797d1c575d5479d6f5efe54a9e3b4",
@@ -39,8 +41,7 @@ def fetch(name: str) -> Path:
     """The folder of a local or Hugging Face model. The network is used only while a file is missing or cut short."""
     if folder := _on_disk(name):
         return folder
-    _log.info("Fetching %s (once)", name)
-    with _fetching(name):
+    with _announced([name]), _fetching(name):
         folder, listed = _download(name, _SETTINGS + _WEIGHTS)
         if damaged := [file for file in _faults(name, folder) if (folder / file).exists()]:
             _download(name, damaged, again=True)
@@ -50,6 +51,37 @@ def fetch(name: str) -> Path:
     if listed or name in REVISIONS:  # of any other model, only the hub knows all the files
         _remember(name, folder)
     return folder
+
+
+def fetch_all(names: Iterable[str]) -> None:
+    """Fetch together what the next step needs, so that the user is told the whole size and sees one bar."""
+    if missing := [name for name in names if not _on_disk(name)]:
+        with _announced(missing):
+            for name in missing:
+                fetch(name)
+
+
+def _announced(names: Iterable[str]) -> AbstractContextManager[None]:
+    is_wanted = _log.isEnabledFor(logging.INFO) and not downloads.is_shown()
+    return downloads.shown({name: _bytes_to_come(name) for name in names} if is_wanted else {})
+
+
+def _bytes_to_come(name: str) -> int:
+    """0 if the hub does not tell, and the download will then give the cause."""
+    from huggingface_hub import snapshot_download
+
+    with suppress(Exception), quiet_hub():
+        files = snapshot_download(name, revision=_revision(name), dry_run=True, **_files(_SETTINGS + _WEIGHTS))
+        return sum(file.file_size for file in files if file.will_download)
+    return 0
+
+
+def _revision(name: str) -> str | None:
+    return REVISIONS.get(name) or getattr(_remembered(name), "name", None)
+
+
+def _files(patterns: list[str]) -> dict[str, Any]:
+    return {"allow_patterns": patterns, "ignore_patterns": ["onnx/*", "openvino/*"]}
 
 
 def fetch_settings(name: str) -> Path:
@@ -103,8 +135,7 @@ def _download(name: str, patterns: list[str], again: bool = False) -> tuple[Path
     """The folder, and whether the hub was reached. Without the hub, it is whatever its cache holds."""
     from huggingface_hub import model_info, snapshot_download
 
-    revision = REVISIONS.get(name) or getattr(_remembered(name), "name", None)
-    files: dict[str, Any] = {"allow_patterns": patterns, "ignore_patterns": ["onnx/*", "openvino/*"]}
+    revision, files = _revision(name), _files(patterns)
     try:
         revision = model_info(name, revision=revision).sha
     except Exception as unreachable:

@@ -1,23 +1,27 @@
 """MPNet (Song et al. 2020) in plain PyTorch, with low-rank adapters (Hu et al. 2022) on its top layers.
 
 Tokens are packed without padding, and the frozen layers run apart from the adapted ones, so that training pays for them
-once. The pretrained weights are mapped from their file: nothing is converted or copied at start-up.
+once. The pretrained weights are mapped from their file: nothing is copied at start-up.
 """
 
 from collections.abc import Sequence
 from math import log
+from pathlib import Path
 
 import torch
-from safetensors.torch import load_file
+from safetensors.torch import load_file, save_file
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 from torch.nn import functional
 
+from kvqa.models.conversions import converted
+from kvqa.models.cpu import has_bfloat16
 from kvqa.models.devices import device
 from kvqa.models.hub import fetch
 
 MPNET = "sentence-transformers/all-mpnet-base-v2"
 SIZE = 768
+_FILE = "model.safetensors"
 _LAYERS = 12
 _FROZEN = 8
 _HEADS = 12
@@ -43,6 +47,13 @@ def padded(packed: Tensor, mask: Tensor) -> Tensor:
     return packed.new_zeros(*mask.shape, packed.shape[1]).index_put((mask,), packed)
 
 
+def _halve(source: Path, folder: Path) -> None:
+    """The layers' matrices in bfloat16. A question is short, so its time is that of reading them from memory."""
+    weights = load_file(source / _FILE)
+    matrices = {name: each.bfloat16() for name, each in weights.items() if ".layer." in name and each.ndim == 2}
+    save_file(weights | matrices, folder / _FILE)
+
+
 class Mpnet(nn.Module):
     """Only the adapters are parameters. Untrained, they change nothing."""
 
@@ -52,7 +63,8 @@ class Mpnet(nn.Module):
         self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self.tokenizer.no_padding()
         self.tokenizer.no_truncation()
-        self._weights = load_file(folder / "model.safetensors", device())
+        in_halves = device() == "cpu" and has_bfloat16()
+        self._weights = load_file((converted(MPNET, "bfloat16-1", _halve) if in_halves else folder) / _FILE, device())
         self.adapters = nn.ModuleDict()
         for layer in range(_FROZEN, _LAYERS):
             for part, (inputs, outputs) in _SHAPES.items():
@@ -91,7 +103,8 @@ class Mpnet(nn.Module):
         return x
 
     def _linear(self, x: Tensor, name: str) -> Tensor:
-        y = functional.linear(x, self._weights[f"{name}.weight"], self._weights[f"{name}.bias"])
+        weight = self._weights[f"{name}.weight"]
+        y = functional.linear(x.to(weight.dtype), weight) + self._weights[f"{name}.bias"]
         key = name.replace(".", "_")
         return y + self.adapters[key](functional.dropout(x, 0.1, self.training)) if key in self.adapters else y
 

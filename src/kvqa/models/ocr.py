@@ -12,7 +12,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from kvqa.models.cpu import compile_graph, ov
+from kvqa.models.cpu import CompiledGraph, ov
 
 OCR = "PP-OCRv6"
 
@@ -26,14 +26,14 @@ _KERNELS = 400  # enough for the shapes of a few photos; the default would keep 
 
 @cache
 def _detector() -> Any:
-    return compile_graph(_FOLDER / f"{OCR}_det_small.onnx", bfloat16=True, kernels=_KERNELS)
+    return CompiledGraph(_FOLDER / f"{OCR}_det_small.onnx", bfloat16=True, kernels=_KERNELS)
 
 
 @cache
 def _recogniser() -> tuple[Any, list[str]]:
     path = _FOLDER / f"{OCR}_rec_small.onnx"
     characters = ov.Core().read_model(path).get_rt_info()["framework"]["character"].value.splitlines()
-    return compile_graph(path, bfloat16=True, kernels=_KERNELS), ["", *characters, " "]
+    return CompiledGraph(path, bfloat16=True, kernels=_KERNELS), ["", *characters, " "]
 
 
 def _input(rgb: np.ndarray, width: int, height: int) -> np.ndarray:

@@ -46,9 +46,6 @@ class VisionModel(Protocol):
     def encode(self, photos: Sequence[Image]) -> list[Any]:
         """Do the work that depends on each RGB photo alone. The views are opaque, and go to `reply`."""
 
-    def encode_tiles(self, photo: Image, view: Any) -> Any:
-        """A view of the photo in tiles, in which smaller things show. A model without tiles returns `view`."""
-
     def reply(self, views: Sequence[Any], prompts: Sequence[Sequence[Prompt]]) -> list[list[list[Reply]]]:
         """Answer each view's independent prompts: [view][prompt][reply]. A view of None means text alone.
 

@@ -57,9 +57,6 @@ class ServerModel:
     def encode(self, photos: Sequence[Image.Image]) -> list[Any]:
         return [_data_url(photo) for photo in photos]
 
-    def encode_tiles(self, photo: Image.Image, view: str) -> str:
-        return view
-
     def reply(self, views: Sequence[Any], prompts: Sequence[Sequence[Prompt]]) -> list[list[list[Reply]]]:
         if any(prompt.start or prompt.options for group in prompts for prompt in group):
             raise ValueError("a model server can neither continue nor score a given reply")

@@ -21,6 +21,6 @@ def load_vision_model(model: str, text_model: str | None = None) -> VisionModel:
         return TransformersModel(model)
     from kvqa.models.devices import device
     from kvqa.models.smolvlm.model import SmolVlm
-    from kvqa.models.smolvlm.runtimes import OpenVinoRuntime, TorchRuntime
+    from kvqa.models.smolvlm.towers import openvino_towers, torch_towers
 
-    return SmolVlm(model, OpenVinoRuntime(model) if device() == "cpu" else TorchRuntime(model, device()))
+    return SmolVlm(model, openvino_towers(model) if device() == "cpu" else torch_towers(model, device()))

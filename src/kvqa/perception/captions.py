@@ -24,6 +24,14 @@ _CONNECTIVES = [
         ("with|has|have|containing|contains|includes", "includes", False),
     ]
 ]
+# Verbs whose preposition names what they are aimed at, and no place: "looking at a phone", "talking on a phone".
+_AIMED = {
+    "at": "look stare gaze glance peer peek point aim smile grin laugh wave shout yell bark swing sniff peck paw",
+    "on": "talk speak chat text type work focus chew nibble munch feed put",
+} | dict.fromkeys(
+    ("in", "inside", "through", "down", "across", "along"), "look stare gaze glance peer peek point reach"
+)
+_DENIALS = {"no", "not", "without", "neither", "nor"}
 _NEW_CLAUSE = re.compile(r"\b(there|see|while)\b")
 _POSTURES = {"stand", "sit", "lie", "lay", "wear", "hold", "carry", "look", "be", "have", "smile", "pose", "do"}
 
@@ -41,7 +49,7 @@ def read_caption(caption: str) -> Mentions:
     triples: list[Triple] = []
     subject = ""
     for sentence in re.split(r"[.;:!?\n]", caption):
-        found = _drop_amounts(phrases(sentence))
+        found = _drop_absent(_drop_amounts(phrases(sentence)))
         nouns = [phrase.noun and names.setdefault(_singular(phrase.noun), phrase.noun) for phrase in found]
         mentioned = list(zip(nouns, found, strict=True))
         people.update(noun for noun, phrase in mentioned if noun and phrase.is_person)
@@ -70,6 +78,21 @@ def _drop_amounts(found: list[Phrase]) -> list[Phrase]:
     return kept
 
 
+def _drop_absent(found: list[Phrase]) -> list[Phrase]:
+    """Leave out what is said not to be there, with the rest of its list. A "no entry sign" is there."""
+    kept: list[Phrase] = []
+    absent = False
+    for phrase in found:
+        listed = absent and set(phrase.before) <= {",", "or"}
+        absent = listed or (bool(_DENIALS.intersection(phrase.before)) and not phrase.noun.endswith("sign"))
+        kept.append(replace(phrase, noun="") if absent else phrase)
+    return kept
+
+
+def _is_aimed(link: tuple[str, ...]) -> bool:
+    return any(lemma(word) in _AIMED.get(link[-1], "").split() for word in link)
+
+
 def _state(sentence: list[tuple[str, Phrase]], subject: str, people: set[str], triples: list[Triple]) -> str:
     """Add one sentence's triples, and give its last subject."""
     previous, listing = subject, None
@@ -92,7 +115,7 @@ def _state(sentence: list[tuple[str, Phrase]], subject: str, people: set[str], t
                     head = previous if match.start() == 0 and match[1].endswith(("with", "in")) else subject
                     if phrase.is_worn and subject in people and match[1] in {"in", "with"}:
                         head, relation = subject, "wears"
-                    elif relation == "includes" and (head in people or phrase.is_person):
+                    elif _is_aimed(phrase.before) or (relation == "includes" and (head in people or phrase.is_person)):
                         break
                     triples.append(Triple(noun, relation, head) if inverted else Triple(head, relation, noun))
                     listing = (head, relation) if relation in {"wears", "holds", "includes", "covered_by"} else None

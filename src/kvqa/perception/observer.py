@@ -1,6 +1,7 @@
 """A vision model that does each piece of work on a photo once."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import cached_property
 from typing import Any
 
@@ -14,8 +15,6 @@ from kvqa.models.protocols import BATCH, Prompt, Reply, VisionModel
 from kvqa.models.vision import load_vision_model
 from kvqa.perception.photos import Photo
 
-_TILED = "closely"  # marks the cache's entries for tiled views
-
 
 class Observer:
     """Replies are cached by content, model and prompts. A photo is decoded and encoded only when one is missing."""
@@ -24,22 +23,28 @@ class Observer:
         self.model = model
         self._replies, self._stored_views = WorkCache("replies"), WorkCache("views")
         self._views: LRUCache[str, Any] = LRUCache(BATCH)
+        self._encoder = ThreadPoolExecutor(1)
+        self._foreseen: dict[str, Future[None]] = {}
 
-    def reply(
-        self, photos: Sequence[Photo | None], prompts: Sequence[Sequence[Prompt]], tiled: bool = False
-    ) -> list[list[list[Reply]]]:
-        """As `VisionModel.reply`, for at most `BATCH` different photos. With `tiled`, each is seen in tiles."""
+    def foresee(self, photos: Iterable[Photo]) -> None:
+        """Encode photos in the background, on whatever the work at hand leaves of the processor."""
+        self._foreseen = {digest: work for digest, work in self._foreseen.items() if not work.done()}
+        for photo in photos:
+            self._foreseen.setdefault(photo.digest, self._encoder.submit(self._store_view, photo))
+
+    def _store_view(self, photo: Photo) -> None:
+        """A photo that fails here fails again when it is asked about, and is reported then."""
+        if self._stored_views.get_array(key := (self.model.name, photo.digest)) is None:
+            self._stored_views.put_array(key, self.model.encode([photo.image])[0])
+
+    def reply(self, photos: Sequence[Photo | None], prompts: Sequence[Sequence[Prompt]]) -> list[list[list[Reply]]]:
+        """As `VisionModel.reply`, for at most `BATCH` different photos."""
         digests = [photo.digest if photo else None for photo in photos]
-        name = f"{self.model.name} {_TILED}" if tiled else self.model.name
-        keys = [(name, digest, tuple(own)) for digest, own in zip(digests, prompts, strict=True)]
+        keys = [(self.model.name, digest, tuple(own)) for digest, own in zip(digests, prompts, strict=True)]
         replies: dict[object, Any] = {key: self._replies.get(key) if key[2] else [] for key in keys}
         missing = {key: photo for key, photo in zip(keys, photos, strict=True) if replies[key] is None}
         if missing:
             views = self._encode([photo for photo in missing.values() if photo])
-            if tiled:
-                views = {
-                    photo.digest: self._encode_tiles(photo, views[photo.digest]) for photo in missing.values() if photo
-                }
             fresh = self.model.reply([views.get(digest) for _, digest, _ in missing], [own for *_, own in missing])
             for key, found in zip(missing, fresh, strict=True):
                 self._replies.put(key, found)
@@ -49,22 +54,17 @@ class Observer:
     def _encode(self, photos: Sequence[Photo]) -> dict[str | None, Any]:
         views: dict[str | None, Any] = {}
         for digest in {photo.digest for photo in photos}:
+            wait([self._foreseen[digest]] if digest in self._foreseen else [])
             stored = digest not in self._views
             views[digest] = self._stored_views.get_array((self.model.name, digest)) if stored else self._views[digest]
         unseen = {photo.digest: photo.image for photo in photos if views[photo.digest] is None}
-        for digest, view in zip(unseen, self.model.encode(list(unseen.values())) if unseen else [], strict=True):
+        fresh = self._encoder.submit(self.model.encode, list(unseen.values())).result() if unseen else []
+        for digest, view in zip(unseen, fresh, strict=True):
             views[digest] = view
             if isinstance(view, np.ndarray):
                 self._stored_views.put_array((self.model.name, digest), view)
         self._views.update({photo.digest: views[photo.digest] for photo in photos})
         return views
-
-    def _encode_tiles(self, photo: Photo, view: Any) -> Any:
-        if (tiles := self._stored_views.get_array(key := (self.model.name, photo.digest, _TILED))) is None:
-            tiles = self.model.encode_tiles(photo.image, view)
-            if isinstance(tiles, np.ndarray):
-                self._stored_views.put_array(key, tiles)
-        return tiles
 
 
 class LazyObserver:

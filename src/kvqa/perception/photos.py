@@ -19,7 +19,7 @@ PhotoSource = str | os.PathLike | bytes | Image.Image
 
 MAX_PIXELS = 120_000_000  # takes a phone's 108 megapixels, which decode to 430 MB
 MAX_BYTES = 100_000_000  # the file is held in memory
-WORKING_SIDE = 1024  # two of SmolVLM's tiles
+WORKING_SIDE = 1024  # twice SmolVLM's tile
 DETAILED_SIDE = 6000  # the whole of a 24-megapixel photo, in 72 MB
 
 # Pillow knows more, but some of those run other programs on the file.

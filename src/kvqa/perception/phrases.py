@@ -23,7 +23,8 @@ _FUNCTION_WORDS = _set(
     "is are was were be been being has have had can may will see we i you there here it he she they them him which "
     "who that and or but as also to of in on at by for from with into onto over under above below behind beside near "
     "next around along across through down up off out against inside outside between while like front surrounded "
-    "covered made filled appears seems not no all towards toward during beneath what says includes"
+    "covered made filled appears seems not no all towards toward during beneath what says includes without "
+    "neither nor any"
 )
 _PEOPLE = _set("person people man woman child boy girl kid lady guy baby men women children")
 # Words about the picture, or about amounts and parts of other things, are not things in it.
@@ -87,7 +88,8 @@ def _modifies(word: str, following: str, after_determiner: bool) -> bool:
 
 
 def phrases(sentence: str) -> list[Phrase]:
-    tokens = re.findall(r"[^\W\d_]+(?:-[^\W\d_]+)*|,", re.sub(r"['’]s\b", "", sentence.casefold()))
+    plain_text = re.sub(r"['’]s\b", "", re.sub(r"n['’]t\b", " not", sentence.casefold()))
+    tokens = re.findall(r"[^\W\d_]+(?:-[^\W\d_]+)*|,", plain_text)
     found: list[Phrase] = []
     before: list[str] = []
     adjectives: list[str] = []

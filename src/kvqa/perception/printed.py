@@ -1,13 +1,12 @@
 """Reading the text that is printed in a photo, at any quarter turn."""
 
-from typing import NamedTuple
-
 import cv2
 import numpy as np
 from PIL import Image
 
 from kvqa.models.cache import WorkCache
 from kvqa.models.ocr import LINE_HEIGHT, OCR, detect_lines, recognise_line
+from kvqa.perception.lines import Line, mean_confidence
 from kvqa.perception.photos import WORKING_SIDE, Box, Photo, load_photo
 
 _LEAST_SIDE = 640  # a smaller photo is enlarged, because the detector misses lines under about 10 pixels high
@@ -19,19 +18,6 @@ _TALL = 1.2  # a line this many times as high as wide runs up or down
 _SURE = 0.95  # a line read this surely is not tried upside down, unless it is a short code
 _LONGEST_REVERSIBLE = 12  # a longer line nearly always has a character that shows which way is up
 _AS_SURE = 0.05  # two readings whose confidences are this close are both credible
-
-
-class Line(NamedTuple):
-    text: str
-    box: Box
-    confidences: tuple[float, ...]
-    """For each character."""
-    upside_down: str = ""
-    """What it says the other way up, if that reads as well."""
-
-    @property
-    def confidence(self) -> float:
-        return _mean(self.confidences)
 
 
 def read_lines(
@@ -70,10 +56,12 @@ def _both_ways(rgb: np.ndarray, corners: np.ndarray) -> dict[bool, tuple[str, li
     crop = _straightened(rgb, corners)
     ways = {False: recognise_line(crop)}
     text, confidences = ways[False]
-    if _mean(confidences) < _SURE or (len(text) <= _LONGEST_REVERSIBLE and any(map(str.isdigit, text))):
+    if mean_confidence(confidences) < _SURE or (len(text) <= _LONGEST_REVERSIBLE and any(map(str.isdigit, text))):
         ways[True] = recognise_line(np.ascontiguousarray(crop[::-1, ::-1]))
-    least = max(_LEAST_CONFIDENCE, *(_mean(confidences) - _AS_SURE for _, confidences in ways.values()))
-    return {way: reading for way, reading in ways.items() if reading[0].strip() and _mean(reading[1]) >= least}
+    least = max(_LEAST_CONFIDENCE, *(mean_confidence(confidences) - _AS_SURE for _, confidences in ways.values()))
+    return {
+        way: reading for way, reading in ways.items() if reading[0].strip() and mean_confidence(reading[1]) >= least
+    }
 
 
 def _straightened(rgb: np.ndarray, corners: np.ndarray) -> np.ndarray:
@@ -85,10 +73,6 @@ def _straightened(rgb: np.ndarray, corners: np.ndarray) -> np.ndarray:
         corners, np.array([[0, 0], [width, 0], [width, height], [0, height]], np.float32)
     )
     return cv2.warpPerspective(rgb, warp, (width, height), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
-
-
-def _mean(confidences: tuple[float, ...] | list[float]) -> float:
-    return sum(confidences) / max(len(confidences), 1)
 
 
 def _size(corners: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
-"""The vision model's own top answers, and its opinion of others."""
+"""The vision model's own top answers."""
 
 from collections.abc import Sequence
+from itertools import chain
 from math import exp
 from string import ascii_uppercase
 
@@ -12,6 +13,8 @@ from kvqa.text.words import answer_key
 
 # What a reply counts for when the back end gives no probability.
 _UNTOLD = 0.5
+# Characters of a photo's text that go into a prompt.
+_MOST_PRINTED = 160
 
 
 def question_prompt(question: str, choices: Sequence[str] = (), can_score: bool = True) -> Prompt:
@@ -23,49 +26,42 @@ def question_prompt(question: str, choices: Sequence[str] = (), can_score: bool 
     return Prompt(text, start="Answer:", options=letters) if can_score else Prompt(text, max_tokens=4)
 
 
+def _after_text(question: str, printed: Sequence[str]) -> str:
+    """One tile is too coarse for small print, so the model is told what the text reader found."""
+    return f"Text in the image: {' '.join(printed)[:_MOST_PRINTED]}\n{question}" if printed else question
+
+
 def propose(
     observer: Observer,
     photos: Sequence[Photo],
     questions: Sequence[str],
     choices: Sequence[Sequence[str]],
-    tiled: Sequence[bool],
+    printed: Sequence[Sequence[str]],
 ) -> list[tuple[Proposal, ...]]:
     """Each question's proposals. The first is the model's greedy answer, or its pick among the choices.
 
-    `tiled` says which photos are seen in five tiles, which takes longer than all the rest of a new photo.
+    Told the text, a small model reads more but knows less. So an open question is put both ways, and each counts half.
     """
-    prompts = [[question_prompt(*asked, observer.model.can_score)] for asked in zip(questions, choices, strict=True)]
-    replies: dict[int, list[list[Reply]]] = {}
-    for in_tiles in (False, True):
-        group = [at for at, own in enumerate(tiled) if own == in_tiles]
-        found = observer.reply([photos[at] for at in group], [prompts[at] for at in group], in_tiles)
-        replies.update(zip(group, found, strict=True))
-    return [_picks(replies[at][0], own) if own else merge(replies[at][0]) for at, own in enumerate(choices)]
-
-
-def rescore(
-    observer: Observer, photo: Photo, question: str, candidates: Sequence[str], tiled: bool = False
-) -> list[float] | None:
-    """Each candidate's log-probability as the end of a sentence, which errs differently from a brief answer."""
-    if not observer.model.can_score:
-        return None
-    start = "Based on the image and common sense, the most likely answer is"
-    prompt = Prompt(question, start=start, options=tuple(f"{candidate}." for candidate in candidates))
-    ((replies,),) = observer.reply([photo], [[prompt]], tiled)
-    return [reply.log_probability or 0.0 for reply in replies]
+    prompts = []
+    for question, own, text in zip(questions, choices, printed, strict=True):
+        both = text and not own and not observer.model.follows_formats
+        wordings = [_after_text(question, text), *([question] if both else [])]
+        prompts.append([question_prompt(wording, own, observer.model.can_score) for wording in wordings])
+    pairs = zip(observer.reply(photos, prompts), choices, strict=True)
+    return [_picks(ways[0], own) if own else merge(list(chain(*ways)), 1 / len(ways)) for ways, own in pairs]
 
 
 def _probability(reply: Reply) -> float:
     return _UNTOLD if reply.log_probability is None else exp(reply.log_probability)
 
 
-def merge(replies: Sequence[Reply]) -> tuple[Proposal, ...]:
+def merge(replies: Sequence[Reply], share: float = 1) -> tuple[Proposal, ...]:
     """Add up the spellings of one answer, under the first of them."""
     merged: dict[str, Proposal] = {}
     for reply in replies:
         if text := reply.text.removeprefix("Answer:").strip().rstrip(".").lower():
             first = merged.get(answer_key(text), Proposal(text, 0.0))
-            merged[answer_key(text)] = Proposal(first.text, min(first.probability + _probability(reply), 1.0))
+            merged[answer_key(text)] = Proposal(first.text, min(first.probability + share * _probability(reply), 1.0))
     return tuple(merged.values())
 
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from kvqa.errors import InputError
 from kvqa.graphs.scene import SceneGraph, Triple
+from kvqa.perception.captions import read_caption
 from kvqa.tabular.json_records import json_records
 from kvqa.validation import validate
 
@@ -99,7 +100,7 @@ def read_scenes(*paths: str | os.PathLike) -> Mapping[str, SceneGraph]:
 
 
 def scene_graph(recording: Recording) -> SceneGraph:
-    """Spatial relations from the boxes; the scene `includes` each object that they say nothing about."""
+    """Relations from the boxes and the captions; the scene `includes` each object that they say nothing about."""
     boxes: dict[str, Box] = {}
     entities: dict[str, None] = {}
     for detection in sorted(recording.objects, key=lambda found: math.inf if found.score is None else -found.score):
@@ -107,11 +108,14 @@ def scene_graph(recording: Recording) -> SceneGraph:
             entities[name] = None
             if detection.box and detection.box.area > 0:
                 boxes.setdefault(name, detection.box)
-    triples = list(dict.fromkeys(_spatial_triples(boxes)))
+    sentences = dict.fromkeys(filter(None, (caption.strip().rstrip(".") for caption in recording.captions)))
+    caption = " ".join(f"{sentence}." for sentence in sentences)
+    stated = read_caption(caption)
+    entities.update(dict.fromkeys(stated.entities))
+    triples = list(dict.fromkeys([*_spatial_triples(boxes), *stated.triples]))
     placed = {name for head, _, tail in triples for name in (head, tail)}
     triples += [Triple("scene", "includes", name) for name in entities if name not in placed]
-    sentences = dict.fromkeys(filter(None, (caption.strip().rstrip(".") for caption in recording.captions)))
-    return SceneGraph(" ".join(f"{sentence}." for sentence in sentences), tuple(entities), tuple(triples))
+    return SceneGraph(caption, tuple(entities), tuple(triples))
 
 
 def _clean(label: str) -> str:

@@ -32,7 +32,7 @@ TRIPLE_PROMPT = (
 )
 _CAPTION_TOKENS = 300  # two paragraphs
 _TRIPLES_TOKENS = 400  # about 40 triples
-_PASSAGE_TOKENS = 26  # one sentence; passages are decoded side by side, so this many steps make a whole caption
+_PASSAGE_TOKENS = 20  # one sentence; passages are decoded side by side, so this many steps make a whole caption
 PASSAGES = (
     Prompt("Write a short caption.", _PASSAGE_TOKENS),
     Prompt("Describe the image.", _PASSAGE_TOKENS, start="In this image we can see"),

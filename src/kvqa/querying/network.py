@@ -88,7 +88,7 @@ def _shared_words(question: str, heading: Heading) -> list[float]:
     return [share, share == 1, bool(asked & _stems(heading.through)), bool(asked & _stems(heading.sample))]
 
 
-def _perceptron(inputs: int, outputs: int) -> nn.Module:
+def perceptron(inputs: int, outputs: int) -> nn.Module:
     return nn.Sequential(nn.Dropout(0.1), nn.Linear(inputs, _HIDDEN), nn.GELU(), nn.Linear(_HIDDEN, outputs))
 
 
@@ -119,7 +119,7 @@ class Matcher(nn.Module):
         self.importance = nn.Linear(SIZE, 1)
         self.coverage = nn.Parameter(torch.tensor([3.0, 0.0, 1.0, 1.0, 0.3, 0.7]))
         self.kind = nn.Linear(SIZE, _KINDS)
-        self.correction = _perceptron(2 * _HIDDEN, 1)
+        self.correction = perceptron(2 * _HIDDEN, 1)
         self.absent = nn.Linear(SIZE, absences)
         nn.init.constant_(self.absent.bias, 7.0)
         for layer in (self.kind, self.absent, self.importance):
@@ -144,13 +144,13 @@ class QuestionNetwork(nn.Module):
         super().__init__()
         self.encoder = Mpnet()
         self.form, self.stance, self.heading, self.pair = Pool(), Pool(), Pool(), Pool()
-        self.straight = _perceptron(2 * SIZE, 1)
-        self.labels = _perceptron(SIZE, len(Source) + len(Operation) + 3)
-        self.tags = _perceptron(SIZE, len(Tag))
+        self.straight = perceptron(2 * SIZE, 1)
+        self.labels = perceptron(SIZE, len(Source) + len(Operation) + 3)
+        self.tags = perceptron(SIZE, len(Tag))
         self.target, self.filter = Matcher(absences=1), Matcher(absences=2)
         self.operation_by_kind = nn.Parameter(torch.zeros(_KINDS + 1, len(Operation)))
         self.asked, self.stated = nn.Linear(SIZE, _HIDDEN), nn.Linear(SIZE, _HIDDEN)
-        self.comparator = _perceptron(3 * _HIDDEN, len(Comparator))
+        self.comparator = perceptron(3 * _HIDDEN, len(Comparator))
 
     def question_tokens(self, question: str) -> Encoding:
         tokenizer = self.encoder.tokenizer

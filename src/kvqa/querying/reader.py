@@ -25,14 +25,14 @@ WEIGHTS = DATA / "reader.safetensors"
 _HEADINGS_KEPT = 3000
 _HEADINGS_A_CALL = 64
 # Several stages ask about one question, a batch of questions apart.
-_QUESTIONS_KEPT = 64
+QUESTIONS_KEPT = 64
 # The polarity of a less probable flag is not worth a pass of the encoder.
 _LEAST_FLAG = 0.004
 # The reader is less sure of the second word of "wrist rest" than of the first.
 _DOUBTFUL = 0.25
 # Log odds. A name that is missed gives an answer about the wrong thing, and a false one only a refusal.
 _TOWARD_A_THING = 1.1
-# Five tiles only cost time, so a doubt is enough: a brand may be known by its look or by its label.
+# Reading the photo's text only costs time, so a doubt is enough: a brand may be known by its look or by its label.
 _MAY_BE_WRITTEN = 0.1
 # Negated questions are far rarer in use than among the training wordings.
 _SURELY_NEGATED = 0.8
@@ -60,6 +60,8 @@ class Reading:
     two_parts: float
     tags: np.ndarray
     """[characters, len(Tag)]."""
+    offsets: Sequence[tuple[int, int]] = field(repr=False)
+    """The characters of each token."""
     encoded: Questions = field(repr=False)
 
     @property
@@ -102,7 +104,7 @@ class Scores(NamedTuple):
 class QuestionReader:
     def __init__(self, weights: Path) -> None:
         self._weights = weights
-        self.read = lru_cache(_QUESTIONS_KEPT)(self._read)
+        self.read = lru_cache(QUESTIONS_KEPT)(self._read)
         self._headings: LRUCache[Heading, Tensor] = LRUCache(_HEADINGS_KEPT)
 
     @cached_property
@@ -128,6 +130,14 @@ class QuestionReader:
                 stored.put_array(key, fresh)
         return [torch.tensor(found[key], dtype=torch.float32, device=device()) for key in keys]
 
+    def prepare(self, questions: Sequence[str]) -> None:
+        """Encode many questions together, which is several times faster than as each is read."""
+        distinct = list(dict.fromkeys(questions))
+        for first in range(0, len(distinct), _HEADINGS_A_CALL):
+            self._encode(
+                [self._network.question_tokens(each).ids for each in distinct[first : first + _HEADINGS_A_CALL]]
+            )
+
     def _read(self, question: str) -> Reading:
         tokens = self._network.question_tokens(question)
         encoded = self._network.read([question], self._encode([tokens.ids]))
@@ -137,7 +147,7 @@ class QuestionReader:
             tags[start:end] = own
         source, operation = _probabilities(encoded.source), _probabilities(encoded.operation)
         of_all, negated, two_parts = torch.cat([encoded.of_all, encoded.negated, encoded.two_parts]).sigmoid().tolist()
-        return Reading(question, source, operation, of_all, negated, two_parts, tags, encoded)
+        return Reading(question, source, operation, of_all, negated, two_parts, tags, tokens.offsets, encoded)
 
     def match(self, reading: Reading, headings: Sequence[Heading]) -> Scores:
         known = {heading: self._headings[heading] for heading in headings if heading in self._headings}

@@ -23,8 +23,6 @@ QUESTION_GAIN = 0.5
 class Reasoning:
     logits: Tensor
     """[N]: a score for each node of the concept graphs."""
-    attention: Tensor
-    """[M]: the attention that each of their facts received."""
     loss: Tensor | float = 0.0
     """What is added to the answer loss, already weighted."""
     trace: tuple["Stage", ...] = ()
@@ -49,7 +47,25 @@ class Stage:
 
 
 class Reasoner(nn.Module):
-    """Scores the nodes of concept graphs. It is built as `cls(size, **settings)`, `size` being the text encoder's."""
+    """Scores the nodes of concept graphs. It is built as `cls(size, **settings)`, `size` being the text encoder's.
+
+    Every reasoner has two settings for our additions to the papers: `features` and `direct_score`.
+    """
+
+    search = 0
+    """See `Budget.search`."""
+
+    def __init__(self, features: bool = True, direct_score: bool = True) -> None:
+        super().__init__()
+        self.features = features
+        self.direct = DirectScore() if direct_score else None
+
+    def given(self, batch: Batch) -> Batch:
+        """What this reasoner may see of a batch."""
+        return batch if self.features else batch.without_features()
+
+    def direct_score(self, batch: Batch) -> Tensor | float:
+        return self.direct(batch.concepts) if self.direct else 0.0
 
     def forward(self, batch: Batch) -> Reasoning:
         raise NotImplementedError

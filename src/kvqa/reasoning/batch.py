@@ -1,7 +1,7 @@
 """Several questions' graphs as one set of tensors, and sums and softmaxes over their parts."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -34,8 +34,6 @@ class Graphs:
     """[2M]: each edge's row of `relations`; R more for an inverse edge."""
     edge_features: Tensor
     """[M, EDGE_FEATURES]."""
-    gate: Tensor
-    """[M] ones. A reasoner multiplies whatever flows along a fact by its gate, whose gradient is the fact's credit."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +53,13 @@ class Batch:
 
     def __len__(self) -> int:
         return len(self.question)
+
+    def without_features(self) -> "Batch":
+        scene, concepts = (
+            replace(graphs, features=0 * graphs.features, edge_features=0 * graphs.edge_features)
+            for graphs in (self.scene, self.concepts)
+        )
+        return replace(self, scene=scene, concepts=concepts)
 
 
 def collate(items: Sequence[Encoded], encoder: TextEncoder, device: str = "cpu") -> Batch:
@@ -84,7 +89,6 @@ def collate(items: Sequence[Encoded], encoder: TextEncoder, device: str = "cpu")
             relations=relations,
             relation=torch.cat([relation, relation + len(relations)]),
             edge_features=tensor(np.concatenate([graph.edge_features for graph in graphs])),
-            gate=torch.ones(len(heads), device=device),
         )
         return joined, starts
 

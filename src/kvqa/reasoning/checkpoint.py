@@ -10,6 +10,7 @@ from typing import Any
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
 from torch import Tensor
+from torch.nn.functional import pad
 
 from kvqa.errors import InputError
 from kvqa.home import DATA, atomic
@@ -17,10 +18,12 @@ from kvqa.knowledge.storage.store import STARTER
 from kvqa.reasoning.base import Reasoner
 from kvqa.reasoning.registry import REASONERS, build_reasoner
 from kvqa.retrieval.prior import AnswerPrior
+from kvqa.retrieval.ranker import FactRanker
 
 FORMAT = 2
 FILE = "reasoner.safetensors"
 SHIPPED = DATA / "reasoners"
+_SHARED = ("prior.", "ranker.")
 _DROPPED_FROM_FORMAT_1 = {16: (2, 7, 8), 20: (3, 4, 8, 9, 19)}
 """Of format 1's 16 node features and 20 edge features, those that described tables and are zero in any other graph."""
 
@@ -29,6 +32,7 @@ _DROPPED_FROM_FORMAT_1 = {16: (2, 7, 8), 20: (3, 4, 8, 9, 19)}
 class Checkpoint:
     reasoner: Reasoner
     prior: AnswerPrior
+    ranker: FactRanker
     kind: str
     settings: dict[str, Any]
     """The reasoner's arguments."""
@@ -52,14 +56,14 @@ class Checkpoint:
         plain = {
             each.name: getattr(self, each.name)
             for each in fields(self)
-            if each.name not in ("reasoner", "prior", "files")
+            if each.name not in ("reasoner", "prior", "ranker", "files")
         }
         return json.dumps(
             {"format": FORMAT, "answers": self.prior.answers, "members": len(self.prior.members), **plain}
         )
 
     def _tensors(self) -> dict[str, Any]:
-        parts = {"reasoner": self.reasoner, "prior": self.prior}
+        parts = {"reasoner": self.reasoner, "prior": self.prior, "ranker": self.ranker}
         return {
             f"{part}.{name}": t.cpu().half()
             for part, module in parts.items()
@@ -73,8 +77,8 @@ class Checkpoint:
         return digest.hexdigest()[:16]
 
     def save(self, folder: Path, prior_of: str | None = None) -> None:
-        """The shipped reasoners have one prior: with `prior_of`, it is left to the file of that sibling folder."""
-        tensors = {name: t for name, t in self._tensors().items() if not (prior_of and name.startswith("prior."))}
+        """The shipped reasoners share a prior and a ranker: `prior_of` leaves them to that sibling folder's file."""
+        tensors = {name: t for name, t in self._tensors().items() if not (prior_of and name.startswith(_SHARED))}
         with atomic(folder / FILE) as scratch:
             save_file(tensors, scratch, {"kvqa": self._described(), "prior_of": prior_of or ""})
             scratch.chmod(0o644)
@@ -91,27 +95,33 @@ class Checkpoint:
                 sibling = stored.metadata()["prior_of"]
             files = (path, path.parents[1] / sibling / FILE) if sibling else (path,)
             shared = load_file(files[-1]) if sibling else {}
-            tensors = {name: t for name, t in shared.items() if name.startswith("prior.")} | load_file(path)
+            tensors = {name: t for name, t in shared.items() if name.startswith(_SHARED)} | load_file(path)
             if (version := described.pop("format")) not in (1, FORMAT):
                 raise InputError(f"{path}: has format {version}, and this kvqa reads {FORMAT}: upgrade kvqa")
             reasoner = build_reasoner(described["kind"], described["size"], described["settings"])
             prior = AnswerPrior(described.pop("answers"), described["size"], described.pop("members"))
-            if version == 1:
-                tensors |= _without_table_features(tensors, reasoner)
-            for part, module in (("reasoner.", reasoner), ("prior.", prior)):
+            ranker = FactRanker(len(prior.members))
+            if version == 1:  # it has no ranker, and gets the shipped one
+                tensors |= _with_current_features(tensors, reasoner)
+                shipped = cls.load("mail")
+                ranker, tensors = shipped.ranker, tensors | shipped.ranker.state_dict(prefix="ranker.")
+                described["trained_on"] = sorted({*described["trained_on"], *shipped.trained_on})
+                described["calibrated_for"] = ""
+            for part, module in (("reasoner.", reasoner), ("prior.", prior), ("ranker.", ranker)):
                 module.load_state_dict({n.removeprefix(part): t for n, t in tensors.items() if n.startswith(part)})
-            return cls(reasoner.eval().requires_grad_(False), prior.eval(), files=files, **described)
+            return cls(reasoner.eval().requires_grad_(False), prior.eval(), ranker.eval(), files=files, **described)
         except (SafetensorError, KeyError, IndexError, TypeError, ValueError, RuntimeError) as error:
             raise InputError(
                 f"{path}: not a kvqa checkpoint, or a damaged one: {str(error).splitlines()[0]}"
             ) from error
 
 
-def _without_table_features(tensors: dict[str, Tensor], reasoner: Reasoner) -> dict[str, Tensor]:
-    """The weights of format 1 that read the features, cut to the columns that remain."""
-    narrowed = {}
+def _with_current_features(tensors: dict[str, Tensor], reasoner: Reasoner) -> dict[str, Tensor]:
+    """The weights of format 1 that read the features: without the columns that went, and zero for those that came."""
+    fitted = {}
     for name, wanted in reasoner.state_dict(prefix="reasoner.").items():
         if (stored := tensors[name]).shape != wanted.shape:
             width = stored.shape[-1]
-            narrowed[name] = stored[..., [at for at in range(width) if at not in _DROPPED_FROM_FORMAT_1[width]]]
-    return narrowed
+            kept = stored[..., [at for at in range(width) if at not in _DROPPED_FROM_FORMAT_1[width]]]
+            fitted[name] = pad(kept, (0, wanted.shape[-1] - kept.shape[-1]))
+    return fitted

@@ -9,9 +9,9 @@ from enum import IntEnum, auto
 
 import numpy as np
 
-from kvqa.graphs.coupled import CoupledGraphs, Feature
+from kvqa.graphs.coupled import PRIOR_RANGE, CoupledGraphs, Feature
+from kvqa.graphs.scene import salience
 from kvqa.models.encoders import TextEncoder
-from kvqa.retrieval.relevance import salience
 from kvqa.text.words import STOP_WORDS, answer_key, denies, spoken, words
 
 
@@ -32,6 +32,10 @@ class NodeFeature(IntEnum):
     """The cosine with the scene's nearest entity."""
     NEGATED = auto()
     """Whether the question is negated."""
+    SUPPORT = auto()
+    """The fact ranker's probability that it is the answer, summed over its facts, as a square root."""
+    LOG_SUPPORT = auto()
+    """The same as a logarithm, scaled as the prior is."""
 
 
 class EdgeFeature(IntEnum):
@@ -54,6 +58,9 @@ class EdgeFeature(IntEnum):
     AGREES = auto()
     """1 if the fact denies just when the question is negated, or else -1."""
     LOG_WEIGHT = auto()
+    LEADS_TO_HEAD = auto()
+    """The fact ranker's log-probability that it leads to the answer there, scaled as the prior is."""
+    LEADS_TO_TAIL = auto()
 
 
 NODE_FEATURES = len(Feature) + len(NodeFeature)
@@ -69,13 +76,6 @@ _MOST_WORDS = 24
 _STRETCH = 2
 # Added to a text's number of words, so that two of two asked count for more than one of one.
 _WORDS_SMOOTHING = 0.2
-# The next three decide only which facts are cited; benchmarks/evidence.py checks the citations.
-# One of two words is enough for a node to be asked about.
-_ASKED_FROM = 0.4
-# The salience of a scene's first three entities.
-_PROMINENT_FROM = 0.75
-# A prominent node's and its relation's likeness to the question, summed.
-_FITTING_FROM = 0.9
 
 
 @dataclass(frozen=True)
@@ -90,25 +90,6 @@ class EncodedGraph:
     relations: Sequence[str]
     edge_features: np.ndarray
     """[M, EDGE_FEATURES]."""
-
-    def fit(self, node: int) -> np.ndarray:
-        """[M]: for the facts at a node, how like the question their relation and their other end are."""
-        return self.edge_features[:, _RELATION].mean(1) + self._other_ends(node)[:, _LIKENESS].mean(1)
-
-    def bears(self, node: int) -> np.ndarray:
-        """[M]: which facts at a node bear on the question.
-
-        Their other end is asked about; or it is prominent in the photo, and it and the relation are like the question.
-        A fact that denies bears only on a negated question.
-        """
-        other, facts = self._other_ends(node), self.edge_features
-        asked = (other[:, Feature.NAMED] > 0) | (other[:, NodeFeature.WORDS_ASKED] > _ASKED_FROM)
-        likeness = other[:, NodeFeature.LIKE_QUESTION] + facts[:, EdgeFeature.RELATION_LIKE_QUESTION]
-        shown = (other[:, Feature.SEEN] >= _PROMINENT_FROM) & (likeness >= _FITTING_FROM)
-        return (asked | shown) & (facts[:, EdgeFeature.DENIES] <= self.features[node, NodeFeature.NEGATED])
-
-    def _other_ends(self, node: int) -> np.ndarray:
-        return self.features[np.where(self.heads == node, self.tails, self.heads)]
 
 
 @dataclass(frozen=True)
@@ -139,8 +120,9 @@ class _GraphEncoder:
         tails: np.ndarray,
         relations: Sequence[str],
         weights: np.ndarray,
+        relevance: np.ndarray,
     ) -> EncodedGraph:
-        """given: [N, len(Feature)]; the last four: [M]."""
+        """given: [N, len(Feature)]; the next four: [M]; relevance: [2, M]."""
         numbers: dict[str, int] = {}
         relation = np.array([numbers.setdefault(name, len(numbers)) for name in relations], np.int64)
         names = [spoken(name) for name in numbers]
@@ -153,6 +135,7 @@ class _GraphEncoder:
         edges[:, EdgeFeature.DENIES] = denying
         edges[:, EdgeFeature.AGREES] = np.where(denying == self._negated, 1, -1)
         edges[:, EdgeFeature.LOG_WEIGHT] = np.log1p(weights)
+        edges[:, EdgeFeature.LEADS_TO_HEAD :] = np.maximum(1 + relevance.T / PRIOR_RANGE, 0)
 
         features = np.pad(given, [(0, 0), (0, len(NodeFeature))])
         features[:, _LIKENESS] = likeness
@@ -161,6 +144,9 @@ class _GraphEncoder:
             np.maximum.at(features, (near, best), likeness[far].mean(1))
         features[:, NodeFeature.LIKE_SCENE] = (self._encoder(nodes).astype(np.float32) @ self._seen.T).max(1, initial=0)
         features[:, NodeFeature.NEGATED] = self._negated
+        support = np.bincount(np.concatenate([heads, tails]), np.exp(relevance).ravel(), len(nodes))
+        features[:, NodeFeature.SUPPORT] = np.sqrt(support)
+        features[:, NodeFeature.LOG_SUPPORT] = np.maximum(1 + np.log(support + 1e-9) / PRIOR_RANGE, 0)
         return EncodedGraph(nodes, features.astype(np.float16), heads, tails, [names[at] for at in relation], edges)
 
     def _likeness(self, texts: Sequence[str]) -> np.ndarray:
@@ -185,12 +171,12 @@ def encode(graphs: CoupledGraphs, encoder: TextEncoder) -> Encoded:
     tails = np.array([rows[triple.tail] for triple in scene.triples], np.int64)
     # The exchange is one to one: of two entities that link to one concept, the first is its medium.
     mediums = {node: rows[entity] for entity, node in reversed(list(concepts.mediums.items()))}
+    stated, unranked = [triple.relation for triple in scene.triples], np.full((2, len(heads)), -np.inf)
+    facts = concepts.heads, concepts.tails, concepts.relations, concepts.weights, concepts.relevance
     return Encoded(
         graphs.question,
         asked,
-        encode_graph(names, given, heads, tails, [triple.relation for triple in scene.triples], np.ones(len(heads))),
-        encode_graph(
-            concepts.nodes, concepts.features, concepts.heads, concepts.tails, concepts.relations, concepts.weights
-        ),
+        encode_graph(names, given, heads, tails, stated, np.ones(len(heads)), unranked),
+        encode_graph(concepts.nodes, concepts.features, *facts),
         np.array([list(mediums.values()), list(mediums)], np.int64),
     )

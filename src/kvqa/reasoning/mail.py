@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import leaky_relu
 
-from kvqa.reasoning.base import FEATURE_GAIN, QUESTION_GAIN, TEXT_GAIN, DirectScore, NodeInput, Reasoner, Reasoning
+from kvqa.reasoning.base import FEATURE_GAIN, QUESTION_GAIN, TEXT_GAIN, NodeInput, Reasoner, Reasoning
 from kvqa.reasoning.batch import Batch, Graphs, group_log_softmax, group_sum
 from kvqa.reasoning.encoding import EDGE_FEATURES
 
@@ -29,7 +29,7 @@ class AttentionLayer(nn.Module):
         messages = messages + self.relation(relations)
         keys = self.message_key(messages) + self.question_key(question).index_select(0, graphs.owner[head])
         attention = group_log_softmax(self.score(leaky_relu(keys))[:, 0], head, count).exp()
-        flow = (attention * graphs.gate.repeat(2)).to(messages.dtype)
+        flow = attention.to(messages.dtype)
         update = self.combine(group_sum(flow[:, None] * messages, head, count))
         return nodes + update * (torch.bincount(head, minlength=count) > 0)[:, None], attention
 
@@ -100,33 +100,33 @@ class Mail(Reasoner):
         exchange: str = "before",
         paired: bool = False,
         dropout: float = 0.2,
+        features: bool = True,
+        direct_score: bool = True,
     ) -> None:
-        super().__init__()
+        super().__init__(features, direct_score)
         if exchange not in {"before", "after", "never"}:
             raise ValueError(f"exchange is before, after or never, not {exchange}")
         self.medium_weight, self.exchange, self.paired = medium_weight, exchange, paired
         self.scene, self.concepts = (GraphNetwork(size, width, layers, dropout) for _ in range(2))
         self.question = nn.Sequential(nn.Dropout(dropout), nn.Linear(size, width))
         self.answer = nn.Sequential(nn.Linear(width, 2 * width), nn.LeakyReLU(), nn.Linear(2 * width, 1))
-        self.direct = DirectScore()
 
     def forward(self, batch: Batch) -> Reasoning:
+        batch = self.given(batch)
         question = QUESTION_GAIN * self.question(batch.question)
         scene, concepts = self.scene.nodes(batch.scene), self.concepts.nodes(batch.concepts)
         scene_relations, concept_relations = self.scene.relations(batch.scene), self.concepts.relations(batch.concepts)
-        attention = torch.zeros_like(batch.concepts.gate)
         for depth, (seeing, knowing) in enumerate(zip(self.scene.layers, self.concepts.layers, strict=True)):
             if depth and self.exchange == "before":
                 scene, concepts = swap_mediums(scene, concepts, batch.mediums)
             scene, _ = seeing(scene, scene_relations, question, batch.scene)
-            concepts, weights = knowing(concepts, concept_relations, question, batch.concepts)
-            attention = attention + weights.detach().view(2, len(attention)).sum(0)
+            concepts, _ = knowing(concepts, concept_relations, question, batch.concepts)
             if depth and self.exchange == "after":
                 scene, concepts = swap_mediums(scene, concepts, batch.mediums)
         logits = self.answer(concepts + question.index_select(0, batch.concepts.owner))[:, 0].float()
-        logits = logits + self.direct(batch.concepts)
+        logits = logits + self.direct_score(batch)
         if not (self.training and self.medium_weight):
-            return Reasoning(logits, attention)
+            return Reasoning(logits)
         seen, known = batch.mediums
         mmd = medium_discrepancy(scene[seen], concepts[known], batch.scene.owner[seen], len(batch), self.paired)
-        return Reasoning(logits, attention, self.medium_weight * mmd)
+        return Reasoning(logits, self.medium_weight * mmd)

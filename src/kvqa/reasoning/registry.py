@@ -21,3 +21,9 @@ def build_reasoner(kind: str, size: int, settings: dict[str, Any]) -> "Reasoner"
         return resolve_name(REASONERS[kind])(size, **settings)
     except (KeyError, TypeError, ValueError) as error:
         raise InputError(f"cannot build the reasoner {kind} with {settings}: {error}") from error
+
+
+def as_published(kind: str) -> dict[str, Any]:
+    """The settings that turn off what we added to a reasoner."""
+    steps = {} if kind == "mail" else {"queries_only": True, "search_store": True}
+    return {"features": False, "direct_score": False, **steps}

@@ -11,8 +11,8 @@ import numpy as np
 from kvqa.graphs.facts import Fact
 from kvqa.knowledge.records import Catalogue, ColumnType, Record
 from kvqa.perception.codes import Barcode
+from kvqa.perception.lines import Line
 from kvqa.perception.photos import Box
-from kvqa.perception.printed import Line
 from kvqa.text.codes import code_key
 
 DECISIVE = 10.0

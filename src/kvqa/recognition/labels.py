@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 import numpy as np
 from rapidfuzz import fuzz, process
 
-from kvqa.perception.printed import Line
+from kvqa.perception.lines import Line
 from kvqa.text.names import name_words
 from kvqa.text.words import STOP_WORDS
 

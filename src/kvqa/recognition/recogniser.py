@@ -13,8 +13,9 @@ from kvqa.knowledge.records import Catalogue, Record
 from kvqa.models.images import release_text_tower
 from kvqa.perception.codes import read_barcodes
 from kvqa.perception.embeddings import Embedder
+from kvqa.perception.lines import Line
 from kvqa.perception.photos import WORKING_SIDE, Box, Photo
-from kvqa.perception.printed import Line, read_lines
+from kvqa.perception.printed import read_lines
 from kvqa.perception.visible import visibility
 from kvqa.recognition import regions
 from kvqa.recognition.calibration import shipped_weights

@@ -11,13 +11,11 @@ from kvqa.decision.decision import QUERY, Decision
 from kvqa.graphs.facts import Fact
 from kvqa.graphs.scene import Triple
 from kvqa.knowledge.records import Catalogue
-from kvqa.rendering.layout import LINE_HEIGHT, NARROW, WIDE, Layout, in_words, lay_out
+from kvqa.rendering.layout import LINE_HEIGHT, NARROW, WIDE, Layout, lay_out
 from kvqa.rendering.rows import recognition, settling_row
-from kvqa.rendering.text import LEAST_SHOWN
+from kvqa.rendering.text import GUESS_BELOW, LEAST_SHOWN
 from kvqa.rendering.thumbnails import data_url
-
-# An answer that is more likely wrong than right is called a guess.
-_GUESS_BELOW = 0.5
+from kvqa.text.relations import in_words
 
 
 @dataclass(frozen=True)
@@ -48,7 +46,7 @@ def render_answer(answer: Decision, catalogue: Catalogue | None = None) -> str:
         .render(
             answer=answer,
             is_own=is_own,
-            is_guess=answer.confidence < _GUESS_BELOW,
+            is_guess=answer.confidence < GUESS_BELOW,
             readings=readings,
             row=row,
             recognised=recognised,

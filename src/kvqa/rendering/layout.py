@@ -4,7 +4,6 @@ A graph is unfolded into trees that read from left to right, so that each fact g
 cross. An entity that is reached by several routes is drawn at each.
 """
 
-import re
 import textwrap
 from collections import Counter
 from collections.abc import Collection, Iterable
@@ -12,6 +11,7 @@ from dataclasses import dataclass, field
 from unicodedata import east_asian_width
 
 from kvqa.graphs.scene import Triple
+from kvqa.text.relations import in_words
 
 LINE_HEIGHT = 15
 _PADDING, _ROW_GAP, _TREE_GAP, _BEND = 9, 8, 10, 22
@@ -72,13 +72,6 @@ class Layout:
     height: float
     nodes: list[Node]
     edges: list[Edge]
-
-
-def in_words(relation: str) -> str:
-    """`at_location` and `AtLocation` as "at location". Other headers stay as their authors wrote them."""
-    if re.fullmatch(r"[A-Z][a-z]+([A-Z][a-z]+)*([A-Z][a-z]+|A)", relation):
-        return " ".join(re.findall(r"[A-Z][a-z]*", relation)).lower()
-    return relation.replace("_", " ")
 
 
 def lay_out(triples: Iterable[Triple], lit: Collection[Triple], entities: Iterable[str], grid: Grid) -> Layout:

@@ -2,14 +2,18 @@
 
 from kvqa.decision.decision import QUERY, Decision, Step
 from kvqa.graphs.facts import Fact
+from kvqa.text.relations import has_wording, in_words
 
-_FROM = {"knowledge": "from the knowledge", "scene": "from the scene", "model": "no fact supports it"}
+_FROM = {"knowledge": "from the knowledge", "scene": "from the scene", "model": "from the models alone"}
 # Less likely alternatives are noise to a reader.
 LEAST_SHOWN = 0.01
+# An answer that is more likely wrong than right is called a guess.
+GUESS_BELOW = 0.5
 
 
 def render_text(answer: Decision) -> str:
     sure = f"confidence {answer.confidence:.0%}" + ("" if answer.calibrated else ", not calibrated")
+    sure = f"a guess, {sure}" if answer.confidence < GUESS_BELOW else sure
     declined = answer.answer is None
     lines = [f"No answer. {answer.reason}" if declined else f"{answer.answer}  ({sure}; {_FROM[answer.source]})"]
     lines += [answer.reason] if answer.reason and not declined else []
@@ -32,4 +36,6 @@ def _step(number: int, step: Step) -> list[str]:
 
 
 def _fact(fact: Fact) -> str:
+    if has_wording(fact.relation) or (fact.graph, fact.origin) == ("scene", "photo"):
+        return f"  {fact.head} {in_words(fact.relation)} {fact.tail}  [{fact.origin}]"
     return f"  {fact.head} | {fact.relation} | {fact.tail}  [{fact.origin}]"

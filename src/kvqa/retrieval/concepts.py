@@ -1,39 +1,66 @@
-"""The concept graph over commonsense facts: linked entities, likely answers, and their best neighbours."""
+"""The concept graph over commonsense facts: linked entities, likely answers, and the facts that rank highest."""
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
 from kvqa.graphs.coupled import PRIOR_RANGE, ConceptGraph, Feature
-from kvqa.graphs.scene import SceneGraph
+from kvqa.graphs.scene import SceneGraph, salience
 from kvqa.knowledge.graph import Edges, Graph
-from kvqa.models.encoders import TextEncoder
-from kvqa.retrieval.linking import Link, link
-from kvqa.retrieval.neighbours import best_neighbours
+from kvqa.models.encoders import TextEncoder, text_encoder
+from kvqa.retrieval.pieces import term_index
 from kvqa.retrieval.prior import AnswerPrior
-from kvqa.retrieval.relevance import FRAME_WORDS, Overlap, best_facts, salience
-from kvqa.text.words import STOP_WORDS, answer_key, lemma, spoken, words
+from kvqa.retrieval.ranker import FactRanker
+from kvqa.retrieval.topic import Topic, scaled_degrees
+from kvqa.text.words import answer_key, spoken
 
-# Of the scene's terms, and of the question's. It bounds the work on a long question or a detector's long list.
-_MOST_SEEDS = 40
-# The logarithm of a large hub's degree, about 3,000, so that `Feature.DEGREE` runs from 0 to about 1.
-_HUB_LOG_DEGREE = 8
 # Keeps an unlikely answer apart from one that the prior does not know, which gets 0.
 _LEAST_PRIOR = 0.02
+# So that the facts at one likely answer leave room for those at others.
+_FACTS_AN_ANSWER = 4
+# The heaviest facts that are read at a term from which a further hop is taken.
+_FACTS_A_BRIDGE = 24
+# A search of the store starts from this many of the question's terms, one for each step of NSM and XNM.
+_KEYWORDS = 4
 
 
 @dataclass(frozen=True)
 class Budget:
-    """How many likely answers, neighbours and facts a graph keeps. More raise the ceiling, and the reasoner's time."""
+    """How many likely answers and facts a graph keeps. More raise the ceiling, and the reasoner's time."""
 
-    answers: int = 80
-    one_hop: int = 72
-    two_hops: int = 6
-    facts: int = 240
+    answers: int = 40
+    facts: int = 48
+    onward: int = 4
+    """The facts kept at each further hop."""
+    search: int = 0
+    """How many hops the store is searched from each of the question's terms, for the agents of NSM and XNM."""
+
+
+class Ranked(NamedTuple):
+    """M facts, and the log-probability that each leads to the answer: [2, M], for its head and for its tail."""
+
+    edges: Edges
+    relevance: np.ndarray
+
+    def only(self, which: np.ndarray) -> "Ranked":
+        return Ranked(self.edges[which], self.relevance[:, which])
+
+    @property
+    def answers(self) -> np.ndarray:
+        """The end of each fact that is the likelier answer."""
+        return np.where(self.relevance[0] > self.relevance[1], self.edges.head, self.edges.tail)
+
+    def best(self, count: int) -> "Ranked":
+        """Best first, with only a few facts for any one answer."""
+        order = np.argsort(-self.relevance.max(0), kind="stable")[: 8 * count]
+        answers = self.answers[order]
+        together = np.argsort(answers, kind="stable")
+        earlier = np.arange(len(order)) - answers[together].searchsorted(answers[together])
+        return self.only(order[np.sort(together[earlier < _FACTS_AN_ANSWER])[:count]])
 
 
 def _scaled(log_probability: np.ndarray) -> np.ndarray:
@@ -66,75 +93,121 @@ class _Nodes:
 
 
 class ConceptBuilder:
-    """Nothing here sees a label: a graph follows from the question, the scene, the proposals and the prior."""
+    """Nothing here sees a label: a graph follows from the question, the scene, the proposals and the trained parts."""
 
-    def __init__(self, graph: Graph, prior: AnswerPrior, encoder: TextEncoder, budget: Budget | None = None) -> None:
-        self._graph, self._prior, self._encoder, self._budget = graph, prior, encoder, budget or Budget()
-        self._answer_ids = self._find(prior.answers)
+    def __init__(
+        self, graph: Graph, prior: AnswerPrior, ranker: FactRanker, encoder: TextEncoder, budget: Budget | None = None
+    ) -> None:
+        self.graph, self._prior, self._ranker, self._encoder = graph, prior, ranker, encoder
+        self._budget, self._index = budget or Budget(), term_index(graph)
+        self._answer_ids = self.find(prior.answers)
         self._answer_order = np.argsort(self._answer_ids)
-        self._relations = encoder([spoken(relation) for relation in graph.relations]).astype(np.float32)
+        self._relations = text_encoder()([spoken(relation) for relation in graph.relations]).astype(np.float32)
+
+    def topic(self, question: str, scene: SceneGraph) -> tuple[Topic, np.ndarray]:
+        """And the prior's log-probability of each of its answers."""
+        prior, rarity = self._prior.rank(self._encoder, question, scene), self._ranker.rarity.numpy()
+        return Topic(self.graph, self._index, rarity, question, scene, partial(self._prior_of, prior)), prior
+
+    def likely(self, prior: np.ndarray) -> tuple[list[str], np.ndarray]:
+        """The prior's best answers, and their terms."""
+        best = np.argsort(-prior)[: self._budget.answers]
+        return [self._prior.answers[at] for at in best], self._answer_ids[best]
+
+    def rank(self, topic: Topic, edges: Edges) -> Ranked:
+        if not len(edges):
+            return Ranked(edges, np.zeros((2, 0), np.float32))
+        question = text_encoder()([topic.question])[0].astype(np.float32)
+        used, relation = np.unique(edges.relation, return_inverse=True)
+        turned = np.concatenate([2 * relation, 2 * relation + 1])
+        relevance = self._ranker.rank(topic.signals(edges), turned, self._relations[used], question)
+        return Ranked(edges, relevance.reshape(2, -1))
 
     def build(self, question: str, scene: SceneGraph, proposed: Sequence[str] = ()) -> ConceptGraph:
         """Each of the `proposed` texts, which are the choices or the vision model's answers, is a node as it stands."""
-        graph, budget = self._graph, self._budget
-        prior = self._prior.rank(self._encoder, question, scene)
-        asked, *mentioned = link(graph, [question, *scene.entities], nested=True)
-        seen, named = _seen_terms(mentioned), _named_terms(question, asked)
-        overlap, fit = Overlap(question), self._relations @ self._encoder([question])[0].astype(np.float32)
-        neighbours = best_neighbours(
-            graph,
-            seen,
-            named,
-            prior=partial(self._prior_of, prior),
-            overlap=overlap,
-            fit=fit,
-            one_hop=budget.one_hop,
-            two_hops=budget.two_hops,
-        )
+        graph, (topic, prior), nodes = self.graph, self.topic(question, scene), _Nodes(proposed)
+        nodes.add(proposed, self.find(proposed, as_written=nodes.contested).tolist())
+        likely, likely_ids = self.likely(prior)
+        nodes.add(likely, likely_ids.tolist())
+        ranked = self.rank(topic, topic.facts(np.array(list(nodes.of_term), np.uint64)))
+        near = ranked.best(self._budget.facts)
+        seeds = np.array(list(topic.named | topic.seen), np.uint64)
+        adjacent = np.concatenate([ranked.edges.head, ranked.edges.tail])
+        found = [near, self._second_hop(topic, near, seeds, adjacent), *self._search(topic)]
+        edges, relevance = Edges.joined([each.edges for each in found]), np.hstack([each.relevance for each in found])
 
-        nodes = _Nodes(proposed)
-        nodes.add(proposed, self._find(proposed, as_written=nodes.contested).tolist())
-        likely = np.argsort(-prior, kind="stable")[: budget.answers]
-        nodes.add([self._prior.answers[at] for at in likely], self._answer_ids[likely].tolist())
-        terms = np.concatenate([np.array(list(named | seen), np.uint64), neighbours.near, neighbours.far])
+        terms = np.array(list(dict.fromkeys(np.concatenate([seeds, edges.head, edges.tail]).tolist())), np.uint64)
         nodes.add(graph.labels(terms).to_pylist(), terms.tolist())
         mediums = {}
-        for entity, hits in zip(scene.entities, mentioned, strict=True):
+        for entity, hits in zip(scene.entities, topic.mentioned, strict=True):
             longest = sorted(hits, key=lambda hit: (hit.start - hit.stop, -hit.stop))
-            linked = [nodes.of_term[hit.id] for hit in longest if hit.id in seen]
+            linked = [nodes.of_term[hit.id] for hit in longest if hit.id in topic.seen]
             mediums[entity] = (linked or nodes.add([entity], [0]))[0]
 
         ids, numbers = np.array(list(nodes.of_term), np.uint64), np.array(list(nodes.of_term.values()), np.int64)
         features = np.zeros((len(nodes.texts), len(Feature)), np.float32)
-        shown = np.array([*map(nodes.of_term.get, seen), *mediums.values()], np.int64)
-        np.maximum.at(features[:, Feature.SEEN], shown, [*seen.values(), *salience(len(scene.entities))])
-        features[[nodes.of_term[id_] for id_ in named], Feature.NAMED] = 1
-        features[numbers[np.isin(ids, neighbours.adjacent)], Feature.ONE_HOP] = 1
-        features[numbers[np.isin(ids, neighbours.far)], Feature.TWO_HOPS] = 1
-        np.maximum.at(features[:, Feature.DEGREE], numbers, np.log1p(graph.degrees(ids)) / _HUB_LOG_DEGREE)
+        shown = np.array([*map(nodes.of_term.get, topic.seen), *mediums.values()], np.int64)
+        np.maximum.at(features[:, Feature.SEEN], shown, [*topic.seen.values(), *salience(len(scene.entities))])
+        features[[nodes.of_term[id_] for id_ in topic.named], Feature.NAMED] = 1
+        is_adjacent = np.isin(ids, adjacent)
+        features[numbers[is_adjacent], Feature.ONE_HOP] = 1
+        features[numbers[~is_adjacent & np.isin(ids, terms[len(seeds) :])], Feature.TWO_HOPS] = 1
+        np.maximum.at(features[:, Feature.DEGREE], numbers, scaled_degrees(graph, ids))
         places = np.array([self._prior.index.get(answer_key(text), -1) for text in nodes.texts], np.int64)
         features[places >= 0, Feature.PRIOR] = _scaled(prior[places[places >= 0]])
 
-        edges = _between_nodes(graph, ids, numbers)
-        said = overlap(pa.array(nodes.texts, pa.string()))
-        kept = edges[best_facts(edges, features, said, fit, neighbours.leading)[: budget.facts]]
+        heads, tails = (
+            np.array([nodes.of_term[id_] for id_ in ends.tolist()], int) for ends in (edges.head, edges.tail)
+        )
+        # Of facts that say the same, the first stands for all.
+        first = np.sort(np.unique((edges.relation * len(features) + heads) * len(features) + tails, True)[1])
+        kept = first[heads[first] != tails[first]]
         return ConceptGraph(
             nodes=nodes.texts,
             features=features,
-            heads=kept.head,
-            tails=kept.tail,
-            relations=[graph.relations[number] for number in kept.relation.tolist()],
-            weights=kept.weight,
-            refs=kept.ref,
+            heads=heads[kept],
+            tails=tails[kept],
+            relations=[graph.relations[number] for number in edges.relation[kept].tolist()],
+            weights=edges.weight[kept],
+            relevance=relevance[:, kept],
+            refs=edges.ref[kept],
             cite=graph.facts,
             mediums=mediums,
         )
 
-    def _find(self, texts: Sequence[str], as_written: Collection[str] = ()) -> np.ndarray:
+    def _hop(self, topic: Topic, starts: np.ndarray, reached: np.ndarray) -> Ranked:
+        """The facts that lead from these terms to others than those `reached`, ranked for those others alone."""
+        edges = self.graph.around(starts, _FACTS_A_BRIDGE)
+        ranked = self.rank(topic, edges[~np.isin(np.where(edges.outgoing, edges.tail, edges.head), reached)])
+        ranked.relevance[np.where(ranked.edges.outgoing, 0, 1), np.arange(len(ranked.edges))] = -np.inf
+        return ranked
+
+    def _second_hop(self, topic: Topic, near: Ranked, seeds: np.ndarray, adjacent: np.ndarray) -> Ranked:
+        """On from the likeliest answers that are not themselves seen or asked."""
+        bridges = near.only(~np.isin(near.answers, seeds))
+        bridges = bridges.only(np.sort(np.unique(bridges.answers, return_index=True)[1])[: self._budget.onward])
+        edges, relevance = self._hop(topic, bridges.answers, np.concatenate([seeds, adjacent]))
+        return Ranked(edges, relevance + bridges.relevance.max(0)[edges.anchor]).best(self._budget.onward)
+
+    def _search(self, topic: Topic) -> list[Ranked]:
+        """A beam from each of the question's first terms. Its facts are there for the agents, and claim no answer."""
+        found, starts = [], np.array(list(topic.named)[:_KEYWORDS], np.uint64)
+        reached, beams = starts, np.arange(len(starts))
+        for _ in range(self._budget.search):
+            ranked = self._hop(topic, starts, reached)
+            owners = beams[ranked.edges.anchor]
+            order = np.lexsort((-ranked.relevance.max(0), owners))
+            best = order[np.arange(len(order)) - owners[order].searchsorted(owners[order]) < self._budget.onward // 2]
+            starts, beams = ranked.answers[best], owners[best]
+            reached = np.concatenate([reached, starts])
+            found.append(Ranked(ranked.edges[best], np.full((2, len(best)), -np.inf, np.float32)))
+        return found
+
+    def find(self, texts: Sequence[str], as_written: Collection[str] = ()) -> np.ndarray:
         """Each text's term, or else its lemma's, unless that is among the keys `as_written`."""
         lemmas = [text if answer_key(text) in as_written else answer_key(text) for text in texts]
-        written = self._graph.find(texts)
-        return np.where(written != 0, written, self._graph.find(lemmas))
+        written = self.graph.find(texts)
+        return np.where(written != 0, written, self.graph.find(lemmas))
 
     def _prior_of(self, prior: np.ndarray, ids: np.ndarray) -> np.ndarray:
         if not len(prior):
@@ -142,24 +215,3 @@ class ConceptBuilder:
         places = self._answer_ids.searchsorted(ids, sorter=self._answer_order)
         answers = self._answer_order[np.minimum(places, len(prior) - 1)]
         return np.where(self._answer_ids[answers] == ids, _scaled(prior[answers]), 0)
-
-
-def _seen_terms(mentioned: Sequence[Sequence[Link]]) -> dict[int, float]:
-    """The terms in the scene's entities, each with the salience of the first entity that holds it."""
-    saliences = salience(len(mentioned))
-    seen = {hit.id: saliences[at] for at, hits in reversed(list(enumerate(mentioned))) for hit in hits}
-    return dict(sorted(seen.items(), key=lambda item: -item[1])[:_MOST_SEEDS])
-
-
-def _named_terms(question: str, hits: Sequence[Link]) -> dict[int, int]:
-    """The terms of the question's topic, each with its number of words."""
-    said = [lemma(word) for word in words(question)]
-    topical = [hit for hit in hits if set(said[hit.start : hit.stop]) - FRAME_WORDS - STOP_WORDS]
-    return {hit.id: hit.stop - hit.start for hit in topical[:_MOST_SEEDS]}
-
-
-def _between_nodes(graph: Graph, ids: np.ndarray, numbers: np.ndarray) -> Edges:
-    """The facts among the terms `ids`, with the `numbers` of their nodes as their ends."""
-    edges, order = graph.between(ids), np.argsort(ids)
-    heads, tails = (numbers[order[ids[order].searchsorted(ends)]] for ends in (edges.head, edges.tail))
-    return replace(edges, head=heads, tail=tails)

@@ -3,15 +3,21 @@
 from collections import Counter
 from pathlib import Path
 
+from torch import nn
+
 from kvqa.home import atomic
 from kvqa.reasoning.checkpoint import Checkpoint
+
+
+def _size(module: nn.Module) -> str:
+    return f"{sum(weights.numel() for weights in module.parameters()):,}"
 
 
 def write_card(checkpoint: Checkpoint, folder: Path, command: str, notes: str = "") -> None:
     sources = Counter(uid.partition(":")[0] for uid in checkpoint.trained_on)
     rows = {
         "settings": checkpoint.settings or "the defaults",
-        "parameters of the reasoner": f"{sum(weights.numel() for weights in checkpoint.reasoner.parameters()):,}",
+        **{f"parameters of the {part}": _size(getattr(checkpoint, part)) for part in ("reasoner", "prior", "ranker")},
         "answers in the prior": f"{len(checkpoint.prior.answers):,}",
         "text encoder": checkpoint.encoder,
         "confidence calibrated for": checkpoint.calibrated_for or "no vision model",

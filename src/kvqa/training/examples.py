@@ -1,11 +1,11 @@
 """Training examples: a question's graphs, built with no sight of its label, and then the label laid over them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kvqa.graphs.coupled import ConceptGraph, CoupledGraphs
+from kvqa.graphs.coupled import CoupledGraphs
 from kvqa.graphs.scene import SceneGraph
 from kvqa.knowledge.graph import Graph
 from kvqa.models.encoders import TextEncoder
@@ -13,6 +13,7 @@ from kvqa.querying.reader import question_reader
 from kvqa.reasoning.encoding import Encoded, encode
 from kvqa.retrieval.concepts import ConceptBuilder
 from kvqa.retrieval.prior import AnswerPrior
+from kvqa.retrieval.ranker import FactRanker
 from kvqa.text.words import answer_key
 from kvqa.training.negations import GeneratedQuestion
 
@@ -26,21 +27,28 @@ class Example:
     """See `Targets.any_of`."""
 
 
-def node_scores(concepts: ConceptGraph, answers: Mapping[str, float]) -> np.ndarray:
+def answer_scores(texts: Sequence[str], answers: Mapping[str, float]) -> np.ndarray:
     by_key = {answer_key(text): score for text, score in sorted(answers.items(), key=lambda item: item[1])}
-    return np.array([by_key.get(answer_key(node), 0) for node in concepts.nodes], np.float32)
+    return np.array([by_key.get(answer_key(text), 0) for text in texts], np.float32)
 
 
 def build_example(
-    builder: ConceptBuilder, encoder: TextEncoder, question: str, scene: SceneGraph, answers: Mapping[str, float]
+    builder: ConceptBuilder,
+    encoder: TextEncoder,
+    question: str,
+    scene: SceneGraph,
+    answers: Mapping[str, float],
+    proposed: Sequence[str] = (),
 ) -> Example:
-    concepts = builder.build(question, scene)
+    concepts = builder.build(question, scene, proposed)
     graphs = CoupledGraphs(question, scene, concepts, negated=question_reader().read(question).is_negated)
-    return Example(encode(graphs, encoder), node_scores(concepts, answers))
+    return Example(encode(graphs, encoder), answer_scores(concepts.nodes, answers))
 
 
-def generated_example(question: GeneratedQuestion, prior: AnswerPrior, encoder: TextEncoder) -> Example:
+def generated_example(
+    question: GeneratedQuestion, prior: AnswerPrior, ranker: FactRanker, encoder: TextEncoder
+) -> Example:
     """A generated question over its own small graph."""
-    builder = ConceptBuilder(Graph.from_facts(question.facts, "generated"), prior, encoder)
+    builder = ConceptBuilder(Graph.from_facts(question.facts, "generated"), prior, ranker, encoder)
     example = build_example(builder, encoder, question.text, question.scene, dict.fromkeys(question.answers, 1.0))
     return replace(example, any_of=True)

@@ -9,6 +9,7 @@ from kvqa.datasets import Question
 from kvqa.errors import InputError
 from kvqa.graphs.scene import Proposal, SceneGraph
 from kvqa.knowledge.base import Knowledge
+from kvqa.perception.lines import Line
 from kvqa.progress import progress
 
 log = logging.getLogger(__name__)
@@ -18,6 +19,7 @@ class PerceivedQuestion(NamedTuple):
     question: Question
     scene: SceneGraph
     proposals: tuple[Proposal, ...] = ()
+    lines: tuple[Line, ...] = ()
 
 
 def _report(questions: Sequence[Question], kept: int, lacking: str) -> None:
@@ -44,7 +46,7 @@ def from_photos(questions: Sequence[Question], answerer: Answerer) -> list[Perce
         elif isinstance(seen, Exception):
             raise seen
         else:
-            perceived.append(PerceivedQuestion(question, seen.scene, seen.proposals))
+            perceived.append(PerceivedQuestion(question, seen.scene, seen.proposals, seen.lines))
     _report(questions, len(perceived), "a photo")
     return perceived
 

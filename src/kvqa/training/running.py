@@ -15,7 +15,8 @@ from kvqa.models.encoders import DEFAULT_ENCODER
 from kvqa.models.vision import DEFAULT_MODEL
 from kvqa.perception.recorded import read_scenes
 from kvqa.reasoning.checkpoint import FILE, Checkpoint
-from kvqa.reasoning.registry import build_reasoner
+from kvqa.reasoning.registry import as_published, build_reasoner
+from kvqa.retrieval.concepts import Budget
 from kvqa.training.card import write_card
 from kvqa.training.loop import Schedule
 from kvqa.training.perceived import PerceivedQuestion, from_photos, from_scenes, perceiver
@@ -41,6 +42,8 @@ class Plan:
     knowledge: Sequence[str] = ("starter",)
     reasoner: str = "mail"
     settings: dict[str, Any] = field(default_factory=dict)
+    prior: bool = True
+    as_published: bool = False
     start_from: str | None = None
     encoder: str = DEFAULT_ENCODER
     model: str | None = None
@@ -70,10 +73,11 @@ def train(plan: Plan, out: Path, command: str = "kvqa.training.running.train") -
     if plan.calibrate and plan.scenes:
         raise InputError("calibrating needs photos, not recorded scenes")
     start = Checkpoint.load(plan.start_from) if plan.start_from else None
-    if start and plan.settings:
+    if start and (plan.settings or plan.as_published or not plan.prior):
         raise InputError("a reasoner that starts from a checkpoint keeps that one's settings")
     kind, settings = (start.kind, start.settings) if start else (plan.reasoner, plan.settings)
-    build_reasoner(kind, 1, settings)
+    settings, prior = (as_published(kind) | settings, False) if plan.as_published else (settings, plan.prior)
+    search = build_reasoner(kind, 1, settings).search
     knowledge = Knowledge.open(plan.knowledge)
     if knowledge.catalogue:
         raise InputError(
@@ -91,9 +95,12 @@ def train(plan: Plan, out: Path, command: str = "kvqa.training.running.train") -
     if not perceived or (plan.calibrate and not held_out):
         raise InputError(f"{plan.benchmark}: too few photos to set a quarter aside")
 
-    training_set = (
-        TrainingSet.with_prior_of(start) if start else TrainingSet.with_new_prior(perceived, plan.encoder, plan.seed)
-    )
+    if start:
+        training_set = TrainingSet.with_prior_of(start)
+    else:
+        training_set = TrainingSet.with_new_prior(perceived if prior else [], plan.encoder, plan.seed)
+        training_set.teach_ranker([(perceived, knowledge.commonsense)], plan.seed)
+    training_set.budget = Budget(search=search)
     training_set.add(perceived, knowledge.commonsense)
     training_set.add_negations(plan.generated)
     rate = Schedule.learning_rate * (_FINE_TUNING_RATE if start else 1)
@@ -102,7 +109,7 @@ def train(plan: Plan, out: Path, command: str = "kvqa.training.running.train") -
     checkpoint = training_set.train(kind, settings, schedule, resume, start)
     checkpoint.trust = (start or Checkpoint.load("mail")).trust
     if held_out:
-        calibrate(checkpoint, knowledge, held_out, plan.model or DEFAULT_MODEL)
+        calibrate([checkpoint], knowledge, held_out, plan.model or DEFAULT_MODEL)
     checkpoint.save(out)
     write_card(checkpoint, out, command)
     resume.unlink()

@@ -13,18 +13,24 @@ from kvqa.knowledge.graph import Graph
 from kvqa.models.devices import small_work
 from kvqa.models.encoders import DEFAULT_ENCODER, TextEncoder, text_encoder
 from kvqa.progress import progress
+from kvqa.querying.reader import question_reader
 from kvqa.reasoning.checkpoint import Checkpoint
 from kvqa.reasoning.registry import build_reasoner
-from kvqa.retrieval.concepts import ConceptBuilder
+from kvqa.retrieval.concepts import Budget, ConceptBuilder
 from kvqa.retrieval.prior import AnswerPrior, prior_input
+from kvqa.retrieval.ranker import FactRanker
+from kvqa.text.words import words
 from kvqa.training.examples import Example, build_example, generated_example
 from kvqa.training.loop import Schedule, fit
 from kvqa.training.negations import generate_negations
 from kvqa.training.perceived import PerceivedQuestion
 from kvqa.training.prior import fit_member, join_members
+from kvqa.training.ranker import fit_ranker, piece_rarity, ranking_example
 
 # The prior's members. Each learns from all folds but one, and each adds about 3 MB to a checkpoint.
 FOLDS = 4
+# The ranker is small, and learns no more from more questions.
+_MOST_FOR_THE_RANKER = 6000
 
 
 def _fold(perceived: PerceivedQuestion) -> int:
@@ -33,52 +39,96 @@ def _fold(perceived: PerceivedQuestion) -> int:
 
 @dataclass
 class TrainingSet:
-    """An answer prior and the examples built with it. One set serves any number of reasoners.
+    """An answer prior, a fact ranker, and the examples built with them. One set serves any number of reasoners.
 
-    The prior is the mean of FOLDS members, each blind to the photos of one fold. A training question's graph is built
-    with the member that never saw it, so its own answer does not reach its graph.
+    Both are the mean of FOLDS members, each blind to the photos of one fold. A training question's graph is built
+    with the members that never saw it, so its own answer does not reach its graph.
     """
 
     encoder: TextEncoder
     prior: AnswerPrior
+    ranker: FactRanker
     trained_on: list[str]
+    budget: Budget = Budget()
     examples: list[Example] = field(default_factory=list)
 
     @classmethod
     def with_new_prior(
         cls, perceived: Sequence[PerceivedQuestion], encoder_name: str = DEFAULT_ENCODER, seed: int = 0
     ) -> "TrainingSet":
-        """No examples yet, and a prior fitted on these questions."""
+        """No examples yet, an untaught ranker, and a prior fitted on these questions. With none, there is no prior."""
         encoder = text_encoder(encoder_name)
         encoder.remember_all()
         encoder([text for each in perceived for text in (each.question.text, *each.scene.entities)])
+        encoder(words(" ".join(each.question.text for each in perceived)))
         inputs = np.array([prior_input(encoder, each.question.text, each.scene) for each in perceived])
         members = []
         for fold in progress(range(FOLDS), "prior"):
             torch.manual_seed(seed * FOLDS + fold)
             rows = [row for row, each in enumerate(perceived) if _fold(each) != fold]
             members.append(fit_member(inputs[rows], [perceived[row].question.answers for row in rows], encoder))
-        return cls(encoder, join_members(members, encoder.size), [each.question.uid for each in perceived])
+        prior = join_members(members, encoder.size)
+        return cls(encoder, prior, FactRanker(FOLDS).eval(), [each.question.uid for each in perceived])
 
     @classmethod
     def with_prior_of(cls, checkpoint: Checkpoint) -> "TrainingSet":
+        """And with its ranker."""
         encoder = text_encoder(checkpoint.encoder)
         encoder.remember_all()
-        return cls(encoder, checkpoint.prior, list(checkpoint.trained_on))
+        return cls(encoder, checkpoint.prior, checkpoint.ranker, list(checkpoint.trained_on))
+
+    def prepare(self, perceived: Sequence[PerceivedQuestion]) -> None:
+        """Embed and read in bulk, which is several times faster than question by question."""
+        texts = [each.question.text for each in perceived]
+        self.encoder([*texts, *words(" ".join(texts)), *(name for each in perceived for name in each.scene.entities)])
+        question_reader().prepare(texts)
+
+    def builder(self, graph: Graph) -> ConceptBuilder:
+        """For questions that were not trained on."""
+        return ConceptBuilder(graph, self.prior, self.ranker, self.encoder, self.budget)
+
+    def _blind_builders(self, graph: Graph) -> list[ConceptBuilder]:
+        members = [(self.prior.member(fold), self.ranker.member(fold)) for fold in range(FOLDS)]
+        return [ConceptBuilder(graph, *pair, self.encoder, self.budget) for pair in members]
 
     @small_work()
+    def teach_ranker(self, groups: Sequence[tuple[Sequence[PerceivedQuestion], Graph]], seed: int = 0) -> None:
+        """Each group is some questions, and the graph that they are asked over."""
+        texts, random = [each.question.text for own, _ in groups for each in own], np.random.default_rng(seed)
+        self.ranker.rarity, examples = piece_rarity(texts), []
+        for perceived, graph in groups:
+            builders = self._blind_builders(graph)
+            chosen = [each for each in perceived if random.random() < _MOST_FOR_THE_RANKER / len(texts)]
+            self.trained_on += [each.question.uid for each in chosen]
+            for each in progress(chosen, "facts"):
+                topic, prior = builders[_fold(each)].topic(each.question.text, each.scene)
+                edges = topic.facts(builders[_fold(each)].likely(prior)[1])
+                if example := ranking_example(graph, topic, edges, each.question, random):
+                    examples.append((_fold(each), example))
+        for fold in progress(range(FOLDS), "ranker"):
+            torch.manual_seed(seed * FOLDS + fold)
+            fit_ranker(self.ranker, fold, [example for own, example in examples if own != fold])
+
     def add(self, perceived: Sequence[PerceivedQuestion], graph: Graph) -> None:
-        builders = [ConceptBuilder(graph, self.prior.member(fold), self.encoder) for fold in range(FOLDS)]
+        builders = self._blind_builders(graph)
         self.trained_on += [each.question.uid for each in perceived]
-        self.examples += [
-            build_example(builders[_fold(each)], self.encoder, each.question.text, each.scene, each.question.answers)
-            for each in progress(perceived, "graphs")
-        ]
+        self.prepare(perceived)
+        with small_work():
+            for each in progress(perceived, "graphs"):
+                (question, scene, proposals, _), builder = each, builders[_fold(each)]
+                proposed = [proposal.text for proposal in proposals]
+                self.examples.append(
+                    build_example(builder, self.encoder, question.text, scene, question.answers, proposed)
+                )
 
-    @small_work()
     def add_negations(self, pairs: int) -> None:
-        prior, generated = self.prior.member(0), progress(generate_negations(pairs, 0, "train"), "negations")
-        self.examples += [generated_example(question, prior, self.encoder) for pair in generated for question in pair]
+        questions = [question for pair in generate_negations(pairs, 0, "train") for question in pair]
+        question_reader().prepare([question.text for question in questions])
+        prior, ranker = self.prior.member(0), self.ranker.member(0)
+        with small_work():
+            self.examples += [
+                generated_example(one, prior, ranker, self.encoder) for one in progress(questions, "pairs")
+            ]
 
     def train(
         self,
@@ -98,6 +148,7 @@ class TrainingSet:
         return Checkpoint(
             reasoner,
             self.prior,
+            self.ranker,
             kind,
             settings,
             self.encoder.name,

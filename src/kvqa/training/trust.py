@@ -1,6 +1,7 @@
 """Fitting `kvqa.decision.trust` on questions that are new to the vision model and to the reasoner."""
 
 from collections.abc import Callable, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from kvqa.answerer import Answerer
+from kvqa.commonsense import CommonSense
 from kvqa.decision.trust import Signals, blend, confidence_signals, shortlist, signals
 from kvqa.knowledge.base import Knowledge
 from kvqa.models.addresses import without_secrets
@@ -16,7 +18,8 @@ from kvqa.perception.photos import load_photo
 from kvqa.progress import progress
 from kvqa.reasoning.checkpoint import Checkpoint
 from kvqa.reasoning.targets import Targets
-from kvqa.training.examples import node_scores
+from kvqa.request import Perceived
+from kvqa.training.examples import answer_scores
 from kvqa.training.perceived import PerceivedQuestion
 
 # The loss is convex in some twenty weights, and L-BFGS is done well before this.
@@ -47,27 +50,36 @@ class TrustExample(NamedTuple):
     scores: np.ndarray
 
 
-def trust_example(answerer: Answerer, item: PerceivedQuestion) -> TrustExample:
-    question, scene, proposals = item
+def trust_examples(reasoners: Sequence[CommonSense], item: PerceivedQuestion) -> list[TrustExample]:
+    """One for each reasoner. They share their graph, and one second look at all their shortlists."""
+    question, scene, proposals, lines = item
     assert question.photo, "only a photo gets proposals"
-    scored = answerer.score(question.text, scene, proposals)
-    second = answerer.second_look(load_photo(question.photo), scored, shortlist(scored))
-    concepts = scored.graphs.concepts
-    scores = node_scores(concepts, question.answers)[second.nodes]
-    candidates = [concepts.nodes[node] for node in second.nodes]
-    return TrustExample(candidates, signals(scored, answerer.encoder, second), scores)
+    request = Perceived(load_photo(question.photo), question.text, (), "", scene, proposals, lines)
+    scored = [each.score(question.text, scene, proposals) for each in reasoners]
+    shortlists = list(map(shortlist, scored))
+    listed = list(dict.fromkeys(chain(*shortlists)))
+    whole, examples = reasoners[0].second_look(request, scored[0].graphs, listed), []
+    for own, answers in zip(scored, shortlists, strict=True):
+        second = whole.about([*answers, *whole.answers[len(listed) :]])
+        table = signals(own, reasoners[0].encoder, second)
+        examples.append(TrustExample(second.answers, table, answer_scores(second.answers, question.answers)))
+    return examples
 
 
-def calibrate(checkpoint: Checkpoint, knowledge: Knowledge, perceived: Sequence[PerceivedQuestion], model: str) -> None:
-    """Fit the checkpoint's trust in `model`, on the questions that it has not learned from."""
-    learned, answerer = set(checkpoint.trained_on), Answerer(knowledge, checkpoint, model=model)
+def calibrate(
+    checkpoints: Sequence[Checkpoint], knowledge: Knowledge, perceived: Sequence[PerceivedQuestion], model: str
+) -> None:
+    """Fit each checkpoint's trust in `model`, on the questions that none has learned from. They share a ranker."""
+    learned, answerer = set(chain(*(each.trained_on for each in checkpoints))), Answerer(knowledge, model=model)
+    reasoners = [answerer.using(reasoner=checkpoint).common_sense for checkpoint in checkpoints]
     fresh = [item for item in perceived if item.proposals and item.question.uid not in learned]
-    examples = [trust_example(answerer, item) for item in progress(fresh, "trust")]
-    _, tables, scores = zip(*examples, strict=True)
-    checkpoint.trust, checkpoint.calibrated_for = fit_trust(tables, scores), without_secrets(model)
-    checkpoint.calibrated_on = knowledge.commonsense.name
-    checkpoint.trained_on = sorted(learned | {item.question.uid for item in fresh})
-    checkpoint.training["questions for trust and confidence"] = len(fresh)
+    found = [trust_examples(reasoners, item) for item in progress(fresh, "trust")]
+    for checkpoint, examples in zip(checkpoints, zip(*found, strict=True), strict=True):
+        _, tables, scores = zip(*examples, strict=True)
+        checkpoint.trust, checkpoint.calibrated_for = fit_trust(tables, scores), without_secrets(model)
+        checkpoint.calibrated_on = knowledge.commonsense.name
+        checkpoint.trained_on = sorted({*checkpoint.trained_on, *(item.question.uid for item in fresh)})
+        checkpoint.training["questions for trust and confidence"] = len(fresh)
 
 
 def fit_trust(tables: Sequence[Signals], scores: Sequence[np.ndarray]) -> dict[str, float]:

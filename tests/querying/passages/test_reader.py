@@ -3,7 +3,8 @@ import pytest
 from kvqa.decision.records import LEAST_CONFIDENCE
 from kvqa.graphs.facts import Fact
 from kvqa.knowledge.base import Knowledge
-from kvqa.querying.passages import PassageReader, reader, shortlist
+from kvqa.querying.passages import PassageReader, Quote, reader, shortlist
+from kvqa.querying.passages.rereading import confirmed
 
 CARE = """# Kitchen rules
 
@@ -61,3 +62,12 @@ def test_no_model_is_used_when_there_is_nothing_to_read(ask, monkeypatch):
     monkeypatch.delattr(reader, "span_reader")
     monkeypatch.delattr(shortlist, "text_encoder")
     assert ask("What do I descale it with?", "Kettle", files=()) is None
+
+
+def test_a_doubtful_span_is_confirmed_only_if_the_language_model_finds_it_too():
+    passage = "Pony. The farrier, Ida Marsh, comes every eight weeks. He is fed at dawn by Tom Reed."
+    right, wrong = (
+        confirmed("Who is the farrier?", Quote(name, 0.4, Fact("Pony", "Care", passage, "concept", "p"), passage))
+        for name in ("Ida Marsh", "Tom Reed")
+    )
+    assert wrong.probability == 0.4 and right.probability > 0.75

@@ -68,3 +68,10 @@ def test_eta_trades_likeness_to_the_question_for_likeness_to_the_source(encoded,
     choice = Choice(torch.tensor([[1]]), torch.tensor([[[3.0, 4]]]), torch.zeros(1, 1))
     rewards = [reward(given, choice, torch.tensor([0.5]), eta).item() for eta in (0, 0.25, 1)]
     assert rewards == pytest.approx([1.1, 1.125, 1.2])
+
+
+def test_a_replacement_earns_nothing_for_being_its_own_nearest_node(encoded, encoder):
+    given = source(encoded("pet", CHAIN), encoder)
+    own = given.graphs.texts[given.graphs.text[1]][None, None]
+    earned = reward(given, Choice(torch.tensor([[1]]), own, torch.zeros(1, 1)), torch.zeros(1), eta=1)
+    assert 2 * earned - torch.cosine_similarity(own[0], given.centre) < 0.5

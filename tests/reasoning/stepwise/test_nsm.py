@@ -1,4 +1,3 @@
-from dataclasses import replace
 from math import exp, log
 
 import pytest
@@ -29,11 +28,6 @@ def test_influx_follows_relevant_edges_from_attended_nodes(joint):
 
 def test_each_graph_mixes_the_two_by_its_own_instruction(joint):
     assert step(joint, [0.0, 0.5])[0] == pytest.approx([0.25, 0.75, 0.125, 0.425, 0.45], abs=3e-3)
-
-
-def test_nothing_flows_through_a_closed_gate(joint):
-    closed = replace(joint, gate=torch.tensor([1.0, 0, 1, 1]))
-    assert step(closed, [1.0, 1.0])[0][2:] == pytest.approx([0, 0, 1], abs=5e-3)
 
 
 def test_relevance_weighs_the_product_of_instruction_and_state():

@@ -26,7 +26,7 @@ class Lookup(nn.Module):
 
     def forward(self, joint, asked, memory):
         moves = [
-            Move(torch.ones(joint.count // 2, 1), joint.softmax(8 * like), 0 * joint.gate) for like in asked.likeness
+            Move(torch.ones(joint.count // 2, 1), joint.softmax(8 * like), 0.0 * joint.head) for like in asked.likeness
         ]
         return moves, torch.zeros_like(asked.queries[0])
 
@@ -101,8 +101,17 @@ def test_only_memory_lets_the_scene_steer_attention_in_the_concept_graph(kind, a
     reasoner = build_reasoner(kind, encoder.size, {"attention_augmentation": attention}).eval()
     batch = collate([encoded("Which pet?", FACTS, SEEN)], encoder)
     before = reasoner(batch).trace[-1].nodes[1]
-    batch.scene.gate.zero_()
+    batch.scene.edge_features.normal_()
     assert torch.equal(reasoner(batch).trace[-1].nodes[1], before) != attention
+
+
+@both
+@pytest.mark.parametrize("queries_only", [False, True])
+def test_steps_that_see_only_their_queries_miss_the_rest_of_the_question(kind, queries_only, encoded, encoder):
+    settings = {"queries_only": queries_only, "features": False, "query_augmentation": False}
+    reasoner = build_reasoner(kind, encoder.size, settings).eval()
+    first, second = (reasoner(collate([encoded(f"{word} pet?", FACTS, SEEN)], encoder)) for word in ("Which", "Whose"))
+    assert torch.equal(first.logits, second.logits) == queries_only
 
 
 @pytest.mark.parametrize("settings", [{"eta_visual": 1.5}, {"distance": -1}, {"steps": 1}, {"width": 7}])

@@ -43,11 +43,17 @@ class Edges:
     def __getitem__(self, which: np.ndarray | slice) -> "Edges":
         return Edges(*(getattr(self, field.name)[which] for field in fields(self)))
 
+    @classmethod
+    def joined(cls, parts: Sequence["Edges"]) -> "Edges":
+        return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
+
 
 class Graph:
     """Facts between terms. A term's id is a uint64, the same in every graph; 0 is no term."""
 
-    def __init__(self, segments: Sequence[Segment] = ()) -> None:
+    def __init__(self, segments: Sequence[Segment] = (), has_uploads: bool = False) -> None:
+        self.has_uploads = has_uploads
+        """If so, nothing that is made of its terms may be kept on disk."""
         self.segments = list({segment.fingerprint: segment for segment in segments}.values())
         self.relations = list(dict.fromkeys(name for segment in self.segments for name in segment.relations))
         numbers = {name: number for number, name in enumerate(self.relations)}
@@ -83,6 +89,12 @@ class Graph:
     @property
     def fact_count(self) -> int:
         return sum(len(segment.head) for segment in self.segments)
+
+    @property
+    def terms(self) -> np.ndarray:
+        """The sorted ids of all terms."""
+        ids = joined((segment.ids for segment in self.segments), np.uint64)
+        return np.unique(ids, return_index=True)[0] if len(self.segments) > 1 else ids
 
     def find(self, names: Sequence[str]) -> np.ndarray:
         """The id of each name, or 0 where the graph lacks it."""

@@ -1,1 +1,1 @@
-"""The tuned path for SmolVLM: one decoding logic above two runtimes."""
+"""The tuned path for SmolVLM: its vision tower, and its prompts for the Llama decoder under it."""

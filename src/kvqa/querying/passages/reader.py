@@ -1,12 +1,12 @@
 """The span of a thing's notes and documents that answers a question."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from kvqa.graphs.facts import Fact
 from kvqa.knowledge.documents import Documents, Passage, Sentence
-from kvqa.knowledge.documents.ownership import Ownership
+from kvqa.knowledge.documents.ownership import Found, Ownership
 from kvqa.knowledge.records import Catalogue, Record
 from kvqa.models.spans import Span, span_reader
 from kvqa.querying.passages.shortlist import by_meaning, cell_passages
@@ -29,6 +29,8 @@ class Quote(NamedTuple):
     """That the text is a right answer."""
     evidence: Fact
     """The thing or the title, the column's header or the heading, and the sentence."""
+    passage: str = ""
+    """The thing or the title, and all the sentences around that one."""
 
 
 class Candidate(NamedTuple):
@@ -36,6 +38,7 @@ class Candidate(NamedTuple):
 
     text: str
     evidence: Fact
+    passage: str
     signals: Signals
 
 
@@ -47,27 +50,40 @@ class PassageReader:
 
     def answer(self, question: str, record: Record | None) -> Quote | None:
         """The likeliest answer, however unlikely. None if there is nothing to read, and then no model is loaded."""
-        quotes = []
-        for text, evidence, found in self.candidates(question, record):
-            quotes.append(Quote(text, probability(found), evidence))
-            if quotes[-1].probability >= _SURE:
-                break
-        return max(quotes, key=lambda quote: quote.probability, default=None)
+        return likeliest(self.candidates(question, record))
 
     def candidates(self, question: str, record: Record | None) -> Iterator[Candidate]:
-        """From the passages that are nearest to the question, nearest first. Each is read when it is asked for."""
-        question = _as_in_training(question)
-        cells = cell_passages(question, record, self._catalogue) if record else []
-        for found in by_meaning(question, cells + self._ownership.search(question, record))[:_MOST_READ]:
-            passage = found.passage
-            head = record.name if record and found.is_own else passage.headings[0]
-            if read := _read(question, head, passage):
-                sentence, (start, end, margin) = read
-                text = sentence.text[start:end]
-                evidence = Fact(head, passage.headings[-1], sentence.text, "concept", sentence.origin)
-                yield Candidate(
-                    text, evidence, signals(question, text, sentence.text, margin, found.is_own, found in cells)
-                )
+        asked = _as_in_training(question)
+        cells = cell_passages(asked, record, self._catalogue) if record else []
+        passages = cells + self._ownership.search(asked, record)
+        return read_passages(question, record.name if record else "", passages, cells)
+
+
+def likeliest(candidates: Iterable[Candidate]) -> Quote | None:
+    quotes = []
+    for text, evidence, passage, found in candidates:
+        quotes.append(Quote(text, probability(found), evidence, passage))
+        if quotes[-1].probability >= _SURE:
+            break
+    return max(quotes, key=lambda quote: quote.probability, default=None)
+
+
+def read_passages(question: str, name: str, passages: Sequence[Found], cells: Sequence[Found]) -> Iterator[Candidate]:
+    """From the passages that are nearest to the question, nearest first. Each is read when it is asked for.
+
+    `name` is that of the thing asked about, and `cells` are those of the passages that come from a table.
+    """
+    question = _as_in_training(question)
+    for found in by_meaning(question, passages)[:_MOST_READ]:
+        passage = found.passage
+        head = name if found.is_own else passage.headings[0]
+        if read := _read(question, head, passage):
+            sentence, (start, end, margin) = read
+            text = sentence.text[start:end]
+            evidence = Fact(head, passage.headings[-1], sentence.text, "concept", sentence.origin)
+            whole = " ".join(f"{each.rstrip('.')}." for each in (head, *(one.text for one in passage.sentences)))
+            measured = signals(question, text, sentence.text, margin, found.is_own, found in cells)
+            yield Candidate(text, evidence, whole, measured)
 
 
 def _as_in_training(question: str) -> str:

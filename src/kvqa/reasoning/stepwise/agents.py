@@ -21,6 +21,8 @@ _MOST_KEYWORDS = 4
 _COSINE_GAIN = 200
 # What the cosine with the base query counts at first, so that an untrained agent mostly keeps it.
 _FIRST_LEANING = 4
+# The cosine from which two embeddings in half precision are of one text.
+_SAME = 0.995
 
 
 def base_queries(batch: Batch, steps: int) -> Tensor:
@@ -143,8 +145,12 @@ class Agent(nn.Module):
 
 
 def reward(source: Source, choice: Choice, answer_score: Tensor, eta: float) -> Tensor:
-    """[B, T]: answer score, [B], + η (cos(q_t, centre) + max_n cos(q_t, n)) / 2 + (1 − η) cos(q_t, b_t)."""
-    nearest = _largest(node_cosines(source.graphs, choice.queries), source.graphs.owner, len(answer_score))
+    """[B, T]: answer score, [B], + η (cos(q_t, centre) + max_n cos(q_t, n)) / 2 + (1 − η) cos(q_t, b_t).
+
+    n is any node but the query itself, or every replacement would earn the same there.
+    """
+    cosines = node_cosines(source.graphs, choice.queries)
+    nearest = _largest(cosines.masked_fill(cosines > _SAME, 0), source.graphs.owner, len(answer_score))
     like_source = (cosine_similarity(choice.queries, source.centre[:, None], 2) + nearest) / 2
     like_base = cosine_similarity(choice.queries, source.base, 2)
     return answer_score[:, None] + eta * like_source + (1 - eta) * like_base

@@ -29,8 +29,6 @@ class Joint:
     """[E]."""
     edges: Tensor
     """[E, D]."""
-    gate: Tensor
-    """[E]."""
     mediums: Tensor
     """[2, K]: the two nodes of each entity that both graphs hold."""
 
@@ -61,7 +59,7 @@ class Joint:
 
     def carry(self, attention: Tensor, relevance: Tensor) -> tuple[Tensor, Tensor]:
         """Move attention, [N], along edges by their relevance, [E]. Gives what arrives, [N], and what flows, [E]."""
-        flow = attention.index_select(0, self.head) * relevance * self.gate
+        flow = attention.index_select(0, self.head) * relevance
         return group_sum(flow, self.tail, len(attention)), flow
 
 
@@ -108,7 +106,6 @@ class JointInput(nn.Module):
             head=torch.cat([scene.head, concepts.head + offset]),
             tail=torch.cat([scene.tail, concepts.tail + offset]),
             edges=edges,
-            gate=torch.cat([scene.gate.repeat(2), concepts.gate.repeat(2)]),
             mediums=torch.stack([batch.mediums[0], batch.mediums[1] + offset]),
         )
         # The mean features say whether the question is negated.

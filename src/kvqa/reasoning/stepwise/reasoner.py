@@ -9,14 +9,14 @@ from torch import Tensor, nn
 from torch.nn.functional import leaky_relu
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
-from kvqa.reasoning.base import QUESTION_GAIN, TEXT_GAIN, DirectScore, Reasoner, Reasoning, Stage
+from kvqa.reasoning.base import QUESTION_GAIN, TEXT_GAIN, Reasoner, Reasoning, Stage
 from kvqa.reasoning.batch import Batch, group_sum
 from kvqa.reasoning.stepwise.agents import KEEP, Agent, Choice, Source, base_queries, node_cosines, reward
 from kvqa.reasoning.stepwise.joint import Joint, JointInput
 from kvqa.reasoning.stepwise.memory import Memory
 from kvqa.reasoning.targets import Targets
 
-AGENTS_PHASE = (0.45, 0.57)
+AGENTS_PHASE = (0.4, 0.6)
 """The part of the training in which the agents learn and the reasoner is frozen."""
 # Keeps the logarithm of attention finite, and bounds what a node loses by having none.
 _LEAST_ATTENTION = 1e-4
@@ -31,7 +31,9 @@ _LIKENESS_GAIN = 5
 # An agent only picks one word a step, and learns in a short share of the training.
 _AGENT_WIDTH = 32
 # Without a loss on the final attention, the readout learns to answer alone and the trace ends far from the answer.
-_ATTENTION_LOSS = 0.3
+_ATTENTION_LOSS = 0.6
+# And without one on the last flow, attention jumps to the answer and no fact leads there.
+_FLOW_LOSS = 0.3
 # Without a reward for entropy, the agents settle on keeping every word before they have found the better ones.
 _ENTROPY = 0.05
 
@@ -101,6 +103,8 @@ class Stepwise(Reasoner):
     """A reasoner that moves attention over both graphs for `steps` steps, each led by a pair of queries.
 
     `eta_visual` and `eta_external` are the paper's η^v and η^e, and `distance` is its L_d.
+    With `queries_only`, the steps see nothing of the question but their queries. With `search_store`, the graphs hold
+    what lies up to L_d facts from the question's words in the store, for the agents to choose from.
     """
 
     MODULES: ClassVar[tuple[str, ...]]
@@ -116,18 +120,23 @@ class Stepwise(Reasoner):
         eta_external: float = 0.8,
         distance: int = 3,
         dropout: float = 0.2,
+        features: bool = True,
+        direct_score: bool = True,
+        queries_only: bool = False,
+        search_store: bool = False,
     ) -> None:
-        super().__init__()
+        super().__init__(features, direct_score)
         if not (0 <= eta_visual <= 1 and 0 <= eta_external <= 1):
             raise ValueError("eta_visual and eta_external lie between 0 and 1")
         if distance < 0 or steps < 2 or width < 2 or width % 2:
             raise ValueError("distance is at least 0, steps at least 2, and width a positive even number")
-        self.steps, self.distance = steps, distance
+        self.steps, self.distance, self.queries_only = steps, distance, queries_only
+        self.search = distance * search_store
         self.input = JointInput(size, width, dropout)
         self.word, self.query = (nn.Sequential(nn.Dropout(dropout), nn.Linear(size, width)) for _ in range(2))
         self.likeness = nn.Parameter(torch.full((steps, 1), 1 / _LIKENESS_GAIN))
         self.machine = self.build(width, steps)
-        self.readout, self.direct = Readout(width, steps), DirectScore()
+        self.readout = Readout(width, steps)
         self.memory = Memory(width) if attention_augmentation else None
         self.etas = (eta_visual, eta_external) if query_augmentation else ()
         self.agents = nn.ModuleList(Agent(size, _AGENT_WIDTH) for _ in self.etas)
@@ -137,15 +146,19 @@ class Stepwise(Reasoner):
         raise NotImplementedError
 
     def forward(self, batch: Batch) -> Reasoning:
-        return self._reason(batch, augmented=bool(self.agents))[0]
+        return self._reason(self.given(batch), augmented=bool(self.agents))[0]
 
     def objective(self, batch: Batch, targets: Targets, progress: float) -> Tensor:
         """First the reasoner learns on base queries, then the agents learn, then the reasoner on their queries."""
-        start, end = AGENTS_PHASE
+        (start, end), batch = AGENTS_PHASE, self.given(batch)
         if self.agents and start <= progress < end:
             return self._reinforce(batch, targets)
-        reasoning, final = self._reason(batch, augmented=bool(self.agents) and progress >= end)
-        return (targets.losses(reasoning.logits) + _ATTENTION_LOSS * targets.losses(final)).mean()
+        reasoning, final, flow = self._reason(batch, augmented=bool(self.agents) and progress >= end)
+        owner, worth = batch.concepts.owner[batch.concepts.tail], targets.scores[batch.concepts.tail]
+        arrived, total, possible = (group_sum(part, owner, len(batch)) for part in (flow * worth, flow, worth))
+        astray = (possible > 0) * ((total + _LEAST_ATTENTION).log() - (arrived + _LEAST_ATTENTION**2).log())
+        losses = targets.losses(reasoning.logits) + _ATTENTION_LOSS * targets.losses(final) + _FLOW_LOSS * astray
+        return losses.mean()
 
     def _base(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """The base queries' places, [B, T], and embeddings, [B, T, E]."""
@@ -166,14 +179,16 @@ class Stepwise(Reasoner):
         cosines = torch.cat([node_cosines(batch.scene, visual), node_cosines(batch.concepts, external)])
         queries = TEXT_GAIN * self.query(torch.cat([visual, external])).transpose(0, 1)
         words, likeness = QUESTION_GAIN * self.word(batch.words), _LIKENESS_GAIN * self.likeness * cosines.T
+        if self.queries_only:
+            question, words = torch.zeros_like(question), torch.zeros_like(words)
         asked = Asked(question, words, batch.length, queries, likeness)
         moves, retrieved = self.machine(joint, asked, self.memory)
         flow = torch.stack([move.flow for move in moves]).sum(0)
         scores = self.readout(joint, moves, flow, torch.cat([*retrieved.chunk(2), question], 1))
-        return scores[len(batch.scene.owner) :] + self.direct(batch.concepts), moves
+        return scores[len(batch.scene.owner) :] + self.direct_score(batch), moves
 
-    def _reason(self, batch: Batch, augmented: bool) -> tuple[Reasoning, Tensor]:
-        """The reasoning, and the logarithm of the last attention on the concept graphs."""
+    def _reason(self, batch: Batch, augmented: bool) -> tuple[Reasoning, Tensor, Tensor]:
+        """The reasoning; and on the concept graphs, the logarithm of the last attention, and the last flow."""
         with torch.no_grad():
             places, base = self._base(batch)
             kept = Choice(torch.full_like(places, KEEP), base, base.new_zeros(places.shape))
@@ -188,9 +203,8 @@ class Stepwise(Reasoner):
             modules = tuple(self.MODULES[at] for at in move.weights.argmax(1).tolist())
             queries = places[:, step], visual.nodes[:, step], external.nodes[:, step]
             trace.append(Stage(modules, *queries, (attention[:nodes], attention[nodes:]), (seen, known)))
-        attended = torch.stack([stage.facts[1] for stage in trace]).sum(0)
         final = (joint.relative(moves[-1].attention)[nodes:] + _LEAST_ATTENTION).log()
-        return Reasoning(logits, attended, trace=() if self.training else tuple(trace)), final
+        return Reasoning(logits, trace=() if self.training else tuple(trace)), final, moves[-1].flow[edges:]
 
     def _reinforce(self, batch: Batch, targets: Targets) -> Tensor:
         """−Σ (R(sample) − R(greedy)) log π(sample). Only the agents get gradients."""

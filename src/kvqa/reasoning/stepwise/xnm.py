@@ -125,7 +125,7 @@ class ModuleNetwork(nn.Module):
         for layout, query, likeness in zip(layouts, queries, asked.likeness, strict=True):
             attended = attend(joint, keys, self.node_query(query), likeness + _ATTEND_BIAS)
             if not moves:
-                stack, flow = Stack.of(attended), torch.zeros_like(joint.gate)
+                stack, flow = Stack.of(attended), attended.new_zeros(len(joint.head))
                 weights = torch.eye(len(MODULES), device=keys.device)[0].expand_as(layout)
             else:
                 weights = (layout + possible(stack.pointer[first_nodes]).clamp(min=1e-6).log()).softmax(1)

@@ -1,32 +1,25 @@
 """Token trees: many sequences that share their beginnings, run side by side.
 
-Each photo has one row of slots in the runtime's cache. A token attends to its ancestors alone, so prompts share the
+Each photo has one row of slots in the decoder's cache. A token attends to its ancestors alone, so prompts share the
 image and any common words, and a beam branches without copying the cache.
 """
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
 
 import numpy as np
 
-from kvqa.models.smolvlm.runtimes import Runtime
+from kvqa.models.llama.decoders import Decoder
 
 ROOT = -1
 """The parent of a first token: the end of the prefix that every sequence of a photo shares."""
 
 
-class Prefix(NamedTuple):
-    """The cache of the tokens with which all of a photo's prompts begin."""
-
-    length: int
-    saved: list[Any]
-
-
-def read_prefix(runtime: Runtime, embeddings: np.ndarray) -> Prefix:
+def read_prefix(decoder: Decoder, embeddings: np.ndarray) -> np.ndarray:
+    """The keys and values of the tokens with which all of a row's prompts begin."""
     length = len(embeddings)
-    runtime.restore([])
-    runtime.step(embeddings[None], np.arange(length)[None], np.tri(length, dtype=bool)[None], np.array([length - 1]))
-    return Prefix(length, runtime.save())
+    decoder.restore([])
+    decoder.step(embeddings[None], np.arange(length)[None], np.tri(length, dtype=bool)[None], np.array([length - 1]))
+    return decoder.save()
 
 
 class Tree:
@@ -58,10 +51,10 @@ class Tree:
 class Forest:
     """Runs the new tokens of several trees in one step."""
 
-    def __init__(self, runtime: Runtime, prefixes: Sequence[Prefix], trees: Sequence[Tree]) -> None:
-        runtime.restore([prefix.saved for prefix in prefixes])
-        self._offset = prefixes[0].length
-        self._runtime = runtime
+    def __init__(self, decoder: Decoder, prefixes: Sequence[np.ndarray], trees: Sequence[Tree]) -> None:
+        decoder.restore(prefixes)
+        self._offset = prefixes[0].shape[2]
+        self._decoder = decoder
         self._trees = trees
         self._done = 0
 
@@ -77,7 +70,7 @@ class Forest:
             for column, ancestors in enumerate(tree.ancestors[start:]):
                 visible[row, column, self._offset + ancestors] = True
                 positions[row, column] = self._offset + len(ancestors) - 1
-        embeddings = self._runtime.embed(np.array([tree.tokens[start:] for tree in self._trees]))
+        embeddings = self._decoder.embed(np.array([tree.tokens[start:] for tree in self._trees]))
         keep = np.array([row * (end - start) + slot - start for row, slot in wanted])
         self._done = end
-        return dict(zip(wanted, self._runtime.step(embeddings, positions, visible, keep), strict=True))
+        return dict(zip(wanted, self._decoder.step(embeddings, positions, visible, keep), strict=True))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kvqa.models.smolvlm.forest import Tree
+from kvqa.models.llama.forest import Tree
 
 # A reply less probable than this is not worth a slot.
 _FLOOR = 0.002
@@ -19,17 +19,21 @@ class Hypothesis:
 
 
 class Search:
-    """Finds the greedy reply and the `width` most probable ones below one slot of a tree."""
+    """Finds the greedy reply and the `width` most probable ones below one slot of a tree.
 
-    def __init__(self, tree: Tree, slot: int, width: int, max_tokens: int, stop: int) -> None:
+    With `least`, only replies at least that probable are wanted, whether greedy or not.
+    """
+
+    def __init__(self, tree: Tree, slot: int, width: int, max_tokens: int, stop: int, least: float = 0) -> None:
         self._tree, self._width, self._max_tokens, self._stop = tree, width, max_tokens, stop
-        self.live = [Hypothesis((), 1.0, True, slot)]
+        self._floor = least or _FLOOR
+        self.live = [Hypothesis((), 1.0, not least, slot)]
         self._finished: list[Hypothesis] = []
 
     def advance(self, following: list[np.ndarray]) -> None:
         """Take one token more, given the next-token probabilities of each live hypothesis."""
         ranked = sorted((done.probability for done in self._finished), reverse=True)
-        floor = max([_FLOOR, *ranked[self._width - 1 : self._width]])
+        floor = max([self._floor, *ranked[self._width - 1 : self._width]])
         grown = []
         for parent, row in zip(self.live, following, strict=True):
             best = int(row.argmax()) if parent.greedy else None

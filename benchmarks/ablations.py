@@ -1,0 +1,179 @@
+"""What each part of the two papers is worth, in their own setting and in ours, over three seeds.
+
+    python benchmarks/ablations.py DATA [--sets fvqa okvqa] [--settings ours published] [--reasoners mail nsm xnm]
+
+FVQA is trained on `train0` and tested on `test0`; OK-VQA on `fit` and on its development split. Both have recorded
+scenes. An eighth of the training photos is set aside, and each run is repeated with twice the epochs until that eighth
+stops gaining; the variants of a reasoner then get its epochs. Every finished run is a line of ablations.csv, beside
+this file, and is not run again: delete its lines when the code changes. `--report` only prints the tables.
+"""
+
+import argparse
+import csv
+import statistics
+from collections import defaultdict
+from dataclasses import replace
+from functools import cache, lru_cache
+from pathlib import Path
+from zlib import crc32
+
+import numpy as np
+from lab import Lab, taught
+
+from kvqa.knowledge.graph import Graph
+from kvqa.reasoning.registry import REASONERS, as_published, build_reasoner
+from kvqa.retrieval.concepts import Budget
+from kvqa.training.examples import build_example
+from kvqa.training.loop import Schedule, best_nodes
+
+RESULTS = Path(__file__).with_suffix(".csv")
+SPLITS = {"fvqa": ("train0", "test0"), "okvqa": ("fit", "dev")}
+SEEDS = range(3)
+FIRST_EPOCHS, MOST_EPOCHS = 2, 32
+# Doubling the epochs must gain this many points on the questions set aside.
+LEAST_GAIN = 1.0
+GRAPHS = {"no graph": lambda _: Graph(), "a shuffled graph": lambda graph: graph.shuffled(0)}
+OF_MAIL = {
+    "as it is": {},
+    "no fusion": {"exchange": "never"},
+    **{f"{count} layers": {"layers": count} for count in (2, 4, 5)},
+    **{f"λ = {weight}": {"medium_weight": weight} for weight in (0, 0.1)},
+    **dict.fromkeys(GRAPHS, {}),
+}
+OF_STEPWISE = {
+    "as it is": {},
+    "neither augmentation": {"query_augmentation": False, "attention_augmentation": False},
+    "no query augmentation": {"query_augmentation": False},
+    "no attention augmentation": {"attention_augmentation": False},
+    **{f"η = {eta}": {"eta_visual": eta, "eta_external": eta} for eta in (0, 1)},
+    **{f"L_d = {distance}": {"distance": distance} for distance in (1, 5)},
+}
+
+
+def finished():
+    """Each run's accuracy, by its set, setting, reasoner, variant, epochs and seed."""
+    rows = csv.reader(RESULTS.read_text(encoding="utf-8").splitlines()[1:])
+    return {tuple(key): (float(aside), float(tested)) for *key, aside, tested in rows}
+
+
+def kept(key, compute):
+    key = tuple(map(str, key))
+    if key not in finished():
+        scores = compute()
+        with RESULTS.open("a", encoding="utf-8", newline="") as file:
+            csv.writer(file, lineterminator="\n").writerow([*key, *(f"{score:.2f}" for score in scores)])
+    return finished()[key]
+
+
+@cache
+def parts(lab, name):
+    """The questions to learn from, those set aside, and those to test on."""
+    train, test = (lab.recorded(name, split) for split in SPLITS[name])
+    is_aside = [crc32(f"aside{each.question.image}".encode()) % 8 == 0 for each in train]
+    return *(
+        [each for each, own in zip(train, is_aside, strict=True) if own == wanted] for wanted in (False, True)
+    ), test
+
+
+@lru_cache(1)
+def retrieval(lab, name, setting):
+    """A shuffled graph gets the ranker of the true one."""
+    return taught(parts(lab, name)[0], lab.knowledge(name).commonsense, prior=setting == "ours")
+
+
+@lru_cache(2)
+def graphs(lab, name, setting, graph_name, search):
+    """The training set, and the examples of the questions set aside and of those to test on."""
+    (train, *others), graph = (
+        parts(lab, name),
+        GRAPHS.get(graph_name, lambda same: same)(lab.knowledge(name).commonsense),
+    )
+    training_set = replace(retrieval(lab, name, setting), budget=Budget(search=search), examples=[])
+    training_set.add(train, graph)
+    training_set.prepare([each for part in others for each in part])
+    builder, encoder = training_set.builder(graph), training_set.encoder
+    return training_set, [
+        [build_example(builder, encoder, q.text, scene, {}) for q, scene, *_ in part] for part in others
+    ]
+
+
+def accuracies(lab, name, answers):
+    scored = zip(parts(lab, name)[1:], answers, strict=True)
+    score = lab.benchmark(name).score
+    return [100 * np.mean([score(each.question, text) for each, text in zip(*pair, strict=True)]) for pair in scored]
+
+
+def prior_alone(lab, name):
+    def compute():
+        prior, encoder = retrieval(lab, name, "ours").prior, retrieval(lab, name, "ours").encoder
+        best = [[prior.rank(encoder, q.text, scene).argmax() for q, scene, *_ in part] for part in parts(lab, name)[1:]]
+        return accuracies(lab, name, [[prior.answers[at] for at in part] for part in best])
+
+    return kept((name, "ours", "mail", "the prior alone", 0, 0), compute)
+
+
+def run(lab, name, setting, kind, variant, epochs, seed):
+    settings = (as_published(kind) if setting == "published" else {}) | variants(kind)[variant]
+
+    def compute():
+        search = build_reasoner(kind, 1, settings).search
+        training_set, others = graphs(lab, name, setting, variant if variant in GRAPHS else "", search)
+        reasoner, answers = training_set.train(kind, settings, Schedule(epochs, seed=seed)).reasoner, []
+        for examples in others:
+            best = best_nodes(reasoner, examples, training_set.encoder)
+            answers.append([each.encoded.concepts.nodes[at] for each, at in zip(examples, best, strict=True)])
+        return accuracies(lab, name, answers)
+
+    return kept((name, setting, kind, variant, epochs, seed), compute)
+
+
+def variants(kind):
+    return OF_MAIL if kind == "mail" else OF_STEPWISE
+
+
+def converged(lab, *which):
+    """The epochs beyond which the reasoner gains no more."""
+
+    def aside(epochs):
+        return run(lab, *which, "as it is", epochs, 0)[0]
+
+    epochs = FIRST_EPOCHS
+    while epochs < MOST_EPOCHS and aside(2 * epochs) - aside(epochs) >= LEAST_GAIN:
+        epochs *= 2
+    return epochs
+
+
+def report():
+    """Each variant's mean and range over the seeds, wherever all have been run."""
+    found = defaultdict(list)
+    for (name, setting, kind, variant, epochs, _), (_, tested) in finished().items():
+        found[kind, variant, name, setting, epochs].append(tested)
+    for (kind, variant, name, setting, epochs), scores in sorted(found.items(), key=lambda item: item[0][2:4]):
+        if len(scores) == len(SEEDS) or epochs == "0":
+            figure = f"{statistics.mean(scores):.1f} ({min(scores):.1f} to {max(scores):.1f})"
+            print(f"| {name}, {setting} | {kind}, {epochs} epochs | {variant} | {figure} |")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--sets", nargs="+", choices=SPLITS, default=SPLITS)
+    parser.add_argument("--settings", nargs="+", choices=["ours", "published"], default=["ours", "published"])
+    parser.add_argument("--reasoners", nargs="+", choices=REASONERS, default=REASONERS)
+    parser.add_argument("--report", action="store_true")
+    arguments = parser.parse_args()
+    lab = Lab(arguments.data, Path("runs/papers"))
+    for name in () if arguments.report else arguments.sets:
+        for setting in arguments.settings:
+            if setting == "ours":
+                prior_alone(lab, name)
+            for kind in arguments.reasoners:
+                epochs = converged(lab, name, setting, kind)
+                for variant in variants(kind):
+                    for seed in SEEDS:
+                        run(lab, name, setting, kind, variant, epochs, seed)
+    report()
+
+
+if __name__ == "__main__":
+    main()
