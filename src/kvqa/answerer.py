@@ -284,8 +284,8 @@ class Answerer:
         if asked.is_to(Intent.READ) and self._proposals and request.photo and not request.choices:
             if asked.premises and is_scattered(printed):
                 return None  # The vision model can tell which of the words are on the thing asked about.
-            if whole := read_out(question, request.lines):
-                return whole
+            if printed:
+                return read_out(question, request.lines)
             return declined(question, NO_TEXT) if self._may_decline else None
         is_of_a_label = asked.is_to(Intent.PRINTED) or asked.health == Intent.MEDICINE
         is_open = is_of_a_label and not question_reader().read(question).is_test

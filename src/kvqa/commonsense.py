@@ -25,8 +25,8 @@ from kvqa.retrieval.recall import recall
 from kvqa.retrieval.ties import ties
 from kvqa.text.slurs import is_slur
 
-# Evidence must tell the answer from this many runners-up.
-_RIVALS = 3
+# Evidence must tell the answer from any runner-up that has this share of its confidence.
+_RIVAL = 0.25
 
 
 class CommonSense:
@@ -90,6 +90,8 @@ class CommonSense:
 
     @small_work()
     def _explain(self, scored: Scored, candidates: Sequence[Candidate], printed: Sequence[str]) -> Explanation:
-        graphs, (answer, *rivals) = scored.graphs, [each.answer for each in candidates]
-        found = ties(self.builder, graphs.question, graphs.scene, answer, rivals[:_RIVALS])
-        return explain(answer, found, graphs, printed)
+        graphs, (best, *others) = scored.graphs, candidates
+        rivals = [each.answer for each in others if each.confidence >= _RIVAL * best.confidence]
+        return explain(
+            best.answer, ties(self.builder, graphs.question, graphs.scene, best.answer, rivals), graphs, printed
+        )

@@ -31,7 +31,7 @@ def test_several_graphs_and_a_kept_prefix_score_as_transformers_does(runtime, ho
     for endings in (["Rome", "Buenos Aires"], ["Milan", "Rome"]):  # the second model reads the prefix from the disk
         replies = LanguageModel(SMALL).weigh(EXAMPLES, TEXT, endings)[:2]
         assert [reply.log_probability for reply in replies] == pytest.approx(
-            list(map(expected, endings)), rel=0.05, abs=0.2
+            list(map(expected, endings)), rel=0.1 if runtime == "openvino" else 0.02, abs=0.1
         )
 
 

@@ -25,11 +25,12 @@ def test_other_names_are_their_own_key(name):
     assert image_key(name) == name
 
 
-def test_without_boxes_the_scene_includes_each_object(tmp_path):
+def test_without_boxes_the_captions_give_triples_and_the_scene_includes_the_rest(tmp_path):
     objects = [{"name": name} for name in ("Tower", "mosque/outdoor", "tower", "##ke t - shirt", "boy man", "##ry")]
     path = write(tmp_path / "s.jsonl", {"image": "a.jpg", "captions": ["a dome", "blue sky."], "objects": objects})
     entities = ("tower", "mosque", "t-shirt", "boy man")
-    expected = SceneGraph("a dome. blue sky.", entities, tuple(("scene", "includes", name) for name in entities))
+    triples = ("sky", "has_color", "blue"), *(("scene", "includes", name) for name in (*entities, "dome"))
+    expected = SceneGraph("a dome. blue sky.", (*entities, "dome", "sky"), triples)
     assert read_scenes(path) == {"a.jpg": expected}
 
 

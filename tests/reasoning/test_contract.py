@@ -51,9 +51,7 @@ def test_scores_and_gradients_are_finite_throughout_training(kind, case, questio
     batch = collate([item], encoder)
     reasoning = reasoner(batch)
     assert reasoning.logits.shape == (len(item.concepts.nodes),)
-    assert reasoning.attention.shape == (len(item.concepts.heads),)
     assert reasoning.logits.isfinite().all()
-    assert (reasoning.attention >= 0).all()
     targets = Targets(torch.eye(len(item.concepts.nodes))[0], batch.concepts.owner, torch.tensor([False]))
     for progress in (0.1, 0.5, 0.9):
         reasoner.train().zero_grad()

@@ -60,7 +60,7 @@ def test_an_unsure_answer_is_a_guess_and_a_partial_one_says_what_is_left():
 
 
 def test_an_answer_without_evidence_says_so():
-    assert "only the vision model" in render_answer(replace(MAIL, evidence=(), source="model"))
+    assert "only the models support it" in render_answer(replace(MAIL, evidence=(), source="model"))
 
 
 def test_steps_are_listed_in_order():

@@ -14,9 +14,10 @@ from kvqa.graphs.scene import SceneGraph
 from kvqa.knowledge.base import Knowledge
 from kvqa.reasoning.checkpoint import Checkpoint
 from kvqa.reasoning.mail import Mail
+from kvqa.retrieval.ranker import FactRanker
 from kvqa.training.loop import Schedule, fit
 from kvqa.training.perceived import PerceivedQuestion
-from kvqa.training.training_set import TrainingSet
+from kvqa.training.training_set import FOLDS, TrainingSet
 from kvqa.training.trust import fit_trust
 
 SOUNDS = {"dog": "woof", "cat": "miaow", "cow": "moo", "duck": "quack"}
@@ -61,9 +62,25 @@ def test_removing_the_labels_leaves_every_graph_unchanged(training_set):
 
 def test_a_questions_own_answer_does_not_reach_its_graph_through_the_prior(training_set):
     first, *rest = sound_questions()
-    other = graphs_of([first._replace(question=replace(first.question, answers={"zorblax": 9})), *rest])
+    changed = [first._replace(question=replace(first.question, answers={"zorblax": 9})), *rest]
+    other = replace(TrainingSet.with_new_prior(changed), ranker=training_set.ranker)
+    other.add(changed, Knowledge.open(["starter"]).commonsense)
     assert "zorblax" in other.prior.answers
     assert same_graph(other.examples[0], training_set.examples[0])
+
+
+def test_nor_through_the_fact_ranker(training_set):
+    first, *rest = sound_questions()
+    starter, graphs = Knowledge.open(["starter"]).commonsense, []
+    for answer in ("bark", "kennel"):
+        torch.manual_seed(0)
+        changed = [first._replace(question=replace(first.question, answers={answer: 1})), *rest[:7]]
+        other = replace(training_set, ranker=FactRanker(FOLDS), trained_on=[], examples=[])
+        other.teach_ranker([(changed, starter)])
+        other.add(changed, starter)
+        graphs.append(other.examples)
+    same = list(map(same_graph, *graphs))
+    assert same[0] and not all(same)
 
 
 def test_a_stopped_run_ends_with_the_same_weights(training_set, tmp_path):

@@ -10,13 +10,15 @@ from kvqa.text.words import answer_key, classes, denies, spoken
 _OF_KIND = {"IsA", "InstanceOf", "Synonym", "SimilarTo", "HasContext", "MannerOf", "FormOf", "transnbhd"}
 _VAGUE = {"RelatedTo", "Antonym", "DistinctFrom"}
 # Between a seen answer and a word of the question, these mostly give its kind too: "a bedroom is part of a house".
-_OF_PLACE = {"PartOf", "AtLocation"}
+_OF_PLACE = {"PartOf", "AtLocation", "HasProperty"}
 # Of the question, for a fact's other end to touch on it, and to be what it asks about.
 _TOUCHES, _ASKED = 0.2, 0.4
 # A fact fits the question if the ranker gives it this share, or if its words are this close to the question's.
 _LIKELY, _CLOSE = 0.04, 0.5
 # Half that share is enough with this closeness.
 _NEAR = 0.3
+# A fact that says only "related" leads to an answer from this closeness.
+_VAGUE_BUT_CLOSE = 0.45
 # A fact that more terms than this have in common tells none of them apart.
 _MOST_SIBLINGS = 20
 
@@ -43,11 +45,13 @@ def bears(tie: Tie, answer: str, negated: bool) -> bool:
 def starting_point(tie: Tie, answer: str) -> str:
     """The scene's entity from which the fact leads to this answer and not to its rivals. Empty if there is none."""
     is_circular = set(answer_key(answer).split()) <= set(answer_key(tie.other).split())
-    is_vague = tie.fact.relation in _VAGUE and tie.closeness < _CLOSE
+    is_vague = tie.fact.relation in _VAGUE and tie.closeness < _VAGUE_BUT_CLOSE
     if tie.fits_rival or is_circular or is_vague or _is_of_kind(tie):
         return ""
-    seen = tie.other_seen or (tie.other_mentions if tie.asked >= _TOUCHES and not tie.answer_seen else "")
-    is_telling = tie.asked >= _ASKED and tie.siblings <= _MOST_SIBLINGS and tie.fact.relation not in _VAGUE | _OF_PLACE
+    if tie.answer_seen and tie.asked >= _ASKED:
+        is_telling = tie.siblings <= _MOST_SIBLINGS and tie.fact.relation not in _VAGUE | _OF_PLACE
+        seen = tie.answer_seen if is_telling else ""
+    else:
+        seen = tie.other_seen or (tie.other_mentions if tie.asked >= _TOUCHES and not tie.answer_seen else "")
     # People are in most photos, and are found everywhere doing everything.
-    starts = (name for name in (seen, tie.answer_seen * is_telling) if not classes(answer_key(name)).startswith("P"))
-    return next(filter(None, starts), "")
+    return "" if classes(key := answer_key(seen)).startswith("P") or key in ("person", "people") else seen

@@ -38,11 +38,9 @@ def is_scattered(printed: Sequence[str]) -> bool:
     return len(printed) > 1 and len(" ".join(printed).split()) < _FEW_WORDS
 
 
-def read_out(question: str, lines: Sequence[Line]) -> Decision | None:
-    """All the text, in order, if there is any."""
-    if not (printed := sentences_of(lines)):
-        return None
-    confidence = fmean(line.confidence for line in lines)
+def read_out(question: str, lines: Sequence[Line]) -> Decision:
+    """All the text, in order."""
+    printed, confidence = sentences_of(lines), fmean(line.confidence for line in lines)
     text = " ".join(each if re.search(r"[.!?:;,]$", each) else f"{each}." for each in printed[:-1])
     return _copied(question, f"{text} {printed[-1]}".strip(), confidence, list(map(says, printed)), SceneGraph())
 

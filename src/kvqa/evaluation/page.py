@@ -12,10 +12,10 @@ from kvqa.errors import InputError
 from kvqa.evaluation import wording
 from kvqa.evaluation.folder import Run
 from kvqa.evaluation.rows import Row
-from kvqa.perception.photos import load_photo
+from kvqa.perception.photos import load_photo, shrunk
 
 # Large enough to recognise, and small enough that a page of 300 stays at a few megabytes.
-_THUMBNAIL = (360, 360)
+_THUMBNAIL = 360
 
 
 def render_errors(run: Run, summary: Mapping[str, Any], most: int = 300) -> str:
@@ -49,6 +49,5 @@ def _thumbnail(row: Row) -> str | None:
         image = load_photo(row.photo).image
     except InputError:
         return None
-    image.thumbnail(_THUMBNAIL)
-    image.save(file := io.BytesIO(), "JPEG", quality=70)
+    shrunk(image, _THUMBNAIL).save(file := io.BytesIO(), "JPEG", quality=70)
     return base64.b64encode(file.getvalue()).decode()

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import zxingcpp
 from PIL import Image
 
-from kvqa.perception.photos import Box, Photo
+from kvqa.perception.photos import Box, Photo, shrunk
 
 # The scanner crosses the photo along rows and columns, and misses bars that lean by much more than 15 degrees.
 _TURNS = (30, 60)
@@ -23,7 +23,7 @@ def read_barcodes(photo: Photo) -> list[Barcode]:
     grey = photo.detailed().convert("L")
     if found := _scan(grey, 0):
         return found
-    grey.thumbnail((_TURNED_SIDE, _TURNED_SIDE))
+    grey = shrunk(grey, _TURNED_SIDE)
     return next(filter(None, (_scan(grey, degrees) for degrees in _TURNS)), [])
 
 

@@ -175,6 +175,11 @@ def _decode_reduced(content: bytes, name: str, side: int) -> Image.Image:
     return _display(image, name, side)
 
 
+def shrunk(image: Image.Image, side: int, resample: Image.Resampling = Image.Resampling.BICUBIC) -> Image.Image:
+    """With at most `side` pixels on the long side, and at least one on the other, unlike a `thumbnail`."""
+    return image.resize(_reduced_size(image, side), resample, reducing_gap=2.0) if max(image.size) > side else image
+
+
 def _display(image: Image.Image, name: str, side: int | None) -> Image.Image:
     """A new RGB image without metadata; `image` is left as it is."""
     _check_pixels(image, name)
@@ -182,8 +187,7 @@ def _display(image: Image.Image, name: str, side: int | None) -> Image.Image:
         image.load()
         orientation, profile = _orientation(image), image.info.get("icc_profile")
         image = _eight_bits(image)
-        if side and max(image.size) > side:
-            image = image.resize(_reduced_size(image, side), Image.Resampling.BICUBIC, reducing_gap=2.0)
+        image = shrunk(image, side) if side else image
         if image.mode in ("RGBA", "LA"):
             shown = Image.new("RGB", image.size, "white")
             shown.paste(_srgb(image.convert(image.mode[:-1]), profile), mask=image.getchannel("A"))

@@ -5,6 +5,8 @@ from enum import Enum, auto
 import numpy as np
 from PIL import Image
 
+from kvqa.perception.photos import shrunk
+
 # A larger photo is reduced to this, which averages its noise away. Blur that vanishes so hides nothing from the models.
 _SIDE = 384
 # Of 255, for the brightest thousandth of a photo. A night scene has some lights above it.
@@ -39,8 +41,7 @@ def sharpness(grey: np.ndarray) -> float:
 
 
 def flaw(image: Image.Image) -> Flaw | None:
-    small = image.copy()
-    small.thumbnail((_SIDE, _SIDE), Image.Resampling.BOX)
+    small = shrunk(image, _SIDE, Image.Resampling.BOX)
     if np.percentile(np.asarray(small).reshape(-1, 3)[::3].max(1), _STEEPEST) < _DARKEST:
         return Flaw.DARK
     if max(high - low for low, high in small.getextrema()) < _LEAST_RANGE:  # type: ignore[misc]

@@ -9,16 +9,14 @@ from PIL.Image import Image
 
 from kvqa.errors import InputError
 from kvqa.knowledge.records import Catalogue, Record
-from kvqa.perception.photos import WORKING_SIDE, load_photo
+from kvqa.perception.photos import WORKING_SIDE, load_photo, shrunk
 
 # Twice the size at which a reference photo is shown, for dense screens.
 _THUMBNAIL_SIDE = 192
 
 
 def jpeg(photo: Image, side: int = WORKING_SIDE) -> bytes:
-    small, file = photo.convert("RGB"), io.BytesIO()
-    small.thumbnail((side, side))
-    small.save(file, "JPEG", quality=85)
+    shrunk(photo.convert("RGB"), side).save(file := io.BytesIO(), "JPEG", quality=85)
     return file.getvalue()
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from kvqa.graphs.coupled import PRIOR_RANGE, ConceptGraph, Feature
 from kvqa.graphs.scene import SceneGraph, salience
+from kvqa.knowledge.arrays.sorted_arrays import locate
 from kvqa.knowledge.graph import Edges, Graph
 from kvqa.models.encoders import TextEncoder, text_encoder
 from kvqa.retrieval.pieces import term_index
@@ -104,10 +105,10 @@ class ConceptBuilder:
         self._answer_order = np.argsort(self._answer_ids)
         self._relations = text_encoder()([spoken(relation) for relation in graph.relations]).astype(np.float32)
 
-    def topic(self, question: str, scene: SceneGraph) -> tuple[Topic, np.ndarray]:
-        """And the prior's log-probability of each of its answers."""
+    def topic(self, question: str, scene: SceneGraph, answer: int = 0) -> tuple[Topic, np.ndarray]:
+        """And the prior's log-probability of each of its answers. A term that is given as the `answer` is likely."""
         prior, rarity = self._prior.rank(self._encoder, question, scene), self._ranker.rarity.numpy()
-        return Topic(self.graph, self._index, rarity, question, scene, partial(self._prior_of, prior)), prior
+        return Topic(self.graph, self._index, rarity, question, scene, partial(self._prior_of, prior, answer)), prior
 
     def likely(self, prior: np.ndarray) -> tuple[list[str], np.ndarray]:
         """The prior's best answers, and their terms."""
@@ -209,9 +210,7 @@ class ConceptBuilder:
         written = self.graph.find(texts)
         return np.where(written != 0, written, self.graph.find(lemmas))
 
-    def _prior_of(self, prior: np.ndarray, ids: np.ndarray) -> np.ndarray:
-        if not len(prior):
-            return np.zeros(len(ids))
-        places = self._answer_ids.searchsorted(ids, sorter=self._answer_order)
-        answers = self._answer_order[np.minimum(places, len(prior) - 1)]
-        return np.where(self._answer_ids[answers] == ids, _scaled(prior[answers]), 0)
+    def _prior_of(self, prior: np.ndarray, answer: int, ids: np.ndarray) -> np.ndarray:
+        scaled, (found, places) = np.zeros(len(ids)), locate(self._answer_ids[self._answer_order], ids)
+        scaled[found] = _scaled(prior[self._answer_order[places]])
+        return np.where(ids == answer, scaled.max(), scaled)

@@ -42,7 +42,7 @@ class Tie(NamedTuple):
     siblings: int
     """How many terms have the same fact, as hundreds are a kind of animal."""
     fits_rival: bool
-    """Whether one of the next best answers has the same fact."""
+    """Whether a rival answer has the same fact."""
 
 
 def _entity(text: str, scene: SceneGraph, anywhere: bool = False) -> str:
@@ -68,7 +68,7 @@ def ties(builder: ConceptBuilder, question: str, scene: SceneGraph, answer: str,
     graph, terms = builder.graph, builder.find([answer, *rivals])
     if not terms[0]:
         return []
-    topic, others = builder.topic(question, scene)[0], terms[terms != terms[0]]
+    topic, others = builder.topic(question, scene, int(terms[0]))[0], terms[terms != terms[0]]
     edges, shares = _best_facts(builder, topic, terms[0])
     facts, is_head = graph.facts(edges.ref), edges.head == terms[0]
     ends = np.where(is_head, edges.tail, edges.head)
