@@ -12,8 +12,8 @@ from kvqa.models.llama.convert import blocks, head_width
 
 # Each number of tokens needs kernels of its own, and those that are kept fill memory.
 _KERNELS = 200
-# Room for keys and values grows by this many tokens, so that most steps have the shapes of the step before.
-_ROOM = 64
+# Room for keys and values grows by this many tokens, which is enough for most replies after a prefix.
+_ROOM = 96
 
 _loader = ThreadPoolExecutor(1, "kvqa-loading")
 
@@ -81,17 +81,16 @@ class OpenVinoDecoder:
 
     def restore(self, rows: Sequence[np.ndarray]) -> None:
         self._length = rows[0].shape[2] if rows else 0
-        held = list(map(id, rows)) == list(map(id, self._rows))
+        is_held = list(map(id, rows)) == list(map(id, self._rows))
         self._rows = tuple(rows)
-        self._make_room(len(rows) or 1, kept=self._length if held else 0)
-        for number, row in enumerate(() if held else rows):
+        self._make_room(len(rows) or 1, self._length + _ROOM, kept=self._length if is_held else 0)
+        for number, row in enumerate(() if is_held else rows):
             self._store[:, number, :, : self._length] = row
 
-    def _make_room(self, rows: int, kept: int) -> None:
-        """The room follows from the length alone, so that sums are rounded alike whatever was run before."""
+    def _make_room(self, rows: int, room: int, kept: int) -> None:
+        """The room never depends on what was run before, so that sums are always rounded alike."""
         layers, _, heads, _, width = self._store.shape
-        shape = layers, rows, heads, (self._length // _ROOM + 1) * _ROOM, width
-        if shape != self._store.shape:
+        if (shape := (layers, rows, heads, room, width)) != self._store.shape:
             earlier, self._store, self._is_bound = self._store, np.zeros(shape, np.float32), False
             if kept:
                 self._store[:, :, :, :kept] = earlier[:, :, :, :kept]
@@ -113,7 +112,8 @@ class OpenVinoDecoder:
             states, new = graph.infer(inputs, share_outputs=True).to_tuple()
             written.append(new)
         self._length, self._is_bound = start + count, True
-        self._make_room(rows, kept=start)
+        if self._length > room:
+            self._make_room(rows, self._length + _ROOM, kept=start)
         for layers, new in zip(self._blocks, written, strict=True):
             self._store[2 * layers.start : 2 * layers.stop, :, :, start : self._length] = new
         return states[0]

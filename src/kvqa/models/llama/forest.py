@@ -12,14 +12,24 @@ from kvqa.models.llama.decoders import Decoder
 
 ROOT = -1
 """The parent of a first token: the end of the prefix that every sequence of a photo shares."""
+_FEW = 12
+# Tokens of a prefix that are read at once. The memory of a step grows with them, and stays.
+_LONGEST_STEP = 72
 
 
 def read_prefix(decoder: Decoder, embeddings: np.ndarray) -> np.ndarray:
     """The keys and values of the tokens with which all of a row's prompts begin."""
-    length = len(embeddings)
     decoder.restore([])
-    decoder.step(embeddings[None], np.arange(length)[None], np.tri(length, dtype=bool)[None], np.array([length - 1]))
+    for start in range(0, len(embeddings), _LONGEST_STEP):
+        places = np.arange(start, min(start + _LONGEST_STEP, len(embeddings)))
+        visible = places[:, None] >= np.arange(places[-1] + 1)
+        decoder.step(embeddings[None, places], places[None], visible[None], np.zeros(1, np.int64))
     return decoder.save()
+
+
+def _padded(count: int, before: int) -> int:
+    """How many tokens to run. A change costs as much as ten more, and a number not met lately needs new kernels."""
+    return before if count <= before <= _FEW else count if count == 1 else count + -count % (4 if count <= _FEW else 8)
 
 
 class Tree:
@@ -56,11 +66,12 @@ class Forest:
         self._offset = prefixes[0].shape[2]
         self._decoder = decoder
         self._trees = trees
-        self._done = 0
+        self._done = self._width = 0
 
     def run(self, wanted: Sequence[tuple[int, int]]) -> dict[tuple[int, int], np.ndarray]:
         """Next-token probabilities after each wanted (tree, new slot), valid until the next run."""
-        start, end = self._done, max(len(tree.tokens) for tree in self._trees)
+        self._width = _padded(max(len(tree.tokens) for tree in self._trees) - self._done, self._width)
+        start, end = self._done, self._done + self._width
         visible = np.zeros((len(self._trees), end - start, self._offset + end), bool)
         visible[:, :, : self._offset] = True
         positions = np.zeros(visible.shape[:2], np.int64)

@@ -1,10 +1,11 @@
 """Greedy decoding and beam search over a token tree."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from kvqa.models.llama.forest import Tree
+from kvqa.models.llama.forest import ROOT, Tree
 
 # A reply less probable than this is not worth a slot.
 _FLOOR = 0.002
@@ -30,12 +31,22 @@ class Search:
         self.live = [Hypothesis((), 1.0, not least, slot)]
         self._finished: list[Hypothesis] = []
 
-    def advance(self, following: list[np.ndarray]) -> None:
-        """Take one token more, given the next-token probabilities of each live hypothesis."""
+    @property
+    def slots(self) -> list[int]:
+        """Those whose next tokens it needs. It has ended when there are none."""
+        return [one.slot for one in self.live]
+
+    def idle(self) -> None:
+        """An ended search keeps its place in a step, so that the others are rounded the same way in any batch."""
+        self._tree.add(ROOT, 0)
+
+    def advance(self, following: Mapping[int, np.ndarray]) -> None:
+        """Take one token more, given the next-token probabilities after each of `slots`."""
         ranked = sorted((done.probability for done in self._finished), reverse=True)
         floor = max([self._floor, *ranked[self._width - 1 : self._width]])
         grown = []
-        for parent, row in zip(self.live, following, strict=True):
+        for parent in self.live:
+            row = following[parent.slot]
             best = int(row.argmax()) if parent.greedy else None
             tokens = set() if best is None else {best}
             if self._width > 1:
