@@ -21,7 +21,7 @@ from scratch import empty_caches
 
 from kvqa import Answerer
 from kvqa.datasets import open_benchmark
-from kvqa.models.encoders import text_encoder
+from kvqa.models import encoders
 from kvqa.perception.recorded import read_scenes
 from kvqa.reasoning.registry import REASONERS
 
@@ -52,8 +52,8 @@ def main():
     with empty_caches(), tempfile.TemporaryDirectory() as folder:
         large = tenfold(part, Path(folder) / "tenfold.parquet")
         for reasoner, graph in [*((name, part) for name in REASONERS), ("mail", large)]:
-            text_encoder.cache_clear()
-            answerer, times = Answerer([graph], reasoner), []
+            encoders._encoders.cache_clear()
+            answerer, times = Answerer([graph], reasoner, always_answer=True), []
             for scene, question in asked:
                 started = time.perf_counter()
                 answerer.ask(scene, question)

@@ -11,6 +11,7 @@ from kvqa.models.smolvlm.model import SmolVlm
 from kvqa.models.smolvlm.towers import openvino_towers, torch_towers
 from kvqa.models.vision import load_vision_model
 from kvqa.perception.photos import read_photo
+from kvqa.perception.scenes import PASSAGES
 
 SMALL = "HuggingFaceTB/SmolVLM-256M-Instruct"
 PROMPTS = [
@@ -68,6 +69,19 @@ def test_a_photo_gets_the_same_words_alone_and_in_a_batch(photos, tuned):
     assert [reply.text for reply in together] == [reply.text for reply in alone]
     # Without AVX-512, the kernels for one row and for several round the last digit differently.
     assert [reply.log_probability for reply in together] == pytest.approx([r.log_probability for r in alone], rel=1e-4)
+
+
+def test_drafts_change_no_word_of_a_caption_and_save_steps(photos, monkeypatch):
+    model, steps, captions = SmolVlm(SMALL, torch_towers(SMALL, "cpu")), [], []
+    step, views = model._decoder.step, model.encode(photos[1:2])
+    monkeypatch.setattr(model._decoder, "step", lambda *inputs: steps.append(len(captions)) or step(*inputs))
+    for least in (16, 99):
+        monkeypatch.setattr("kvqa.models.llama.decoding._WORTH_DRAFTING", least)
+        captions.append(model.reply(views, [PASSAGES[1:]])[0])
+    drafted, plain = ([reply for (reply,) in each] for each in captions)
+    assert [reply.text for reply in drafted] == [reply.text for reply in plain]
+    assert [r.log_probability for r in drafted] == pytest.approx([r.log_probability for r in plain], abs=0.01)
+    assert steps.count(0) < steps.count(1)
 
 
 def test_a_control_token_in_a_question_is_only_text(tuned):

@@ -130,7 +130,9 @@ class TextEncoder:
         return vectors
 
 
-@cache
+_encoders = cache(TextEncoder)
+
+
 def text_encoder(name: str = DEFAULT_ENCODER) -> TextEncoder:
     """The one encoder of that name, so that all stages share what it has embedded."""
-    return TextEncoder(name)
+    return _encoders(name)

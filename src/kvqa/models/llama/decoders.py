@@ -15,8 +15,6 @@ _KERNELS = 200
 # Room for keys and values grows by this many tokens, which is enough for most replies after a prefix.
 _ROOM = 96
 
-_loader = ThreadPoolExecutor(1, "kvqa-loading")
-
 
 class Decoder(Protocol):
     pads_cheaply: bool
@@ -52,11 +50,12 @@ class OpenVinoDecoder:
         self._rows: Sequence[np.ndarray] = ()
         self._length, self._is_bound = 0, False
         self._graphs: list[Future[CompiledGraph]] = []
+        self._loader = ThreadPoolExecutor(1)
 
     def start_loading(self) -> None:
         """Load in the background."""
         self._graphs = [
-            _loader.submit(self._load, number) if graph is None or graph.cancelled() else graph
+            self._loader.submit(self._load, number) if graph is None or graph.cancelled() else graph
             for number, graph in enumerate(self._graphs or [None] * len(self._blocks))
         ]
 
