@@ -40,8 +40,8 @@ def traces(lab, name):
         answerer = Answerer(lab.knowledge(name), kind, always_answer=True)
         for question, scene, *_ in part:
             answer = answerer.ask(scene, question.text)
-            last = answer.steps[-1]
-            print(f"{kind} | {question.text} | {answer.answer} | ends at {last.nodes[0]} | {worded(last.facts[:2])}")
+            ends = [f"ends at {last.nodes[0]} | {worded(last.facts[:2])}" for last in answer.steps[-1:]]
+            print(" | ".join([kind, question.text, str(answer.answer), *ends]))
 
 
 def main():

@@ -12,6 +12,7 @@ import json
 import random
 from collections import Counter
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 from lab import interval
@@ -20,7 +21,9 @@ from tqdm import tqdm
 
 from kvqa import Answerer
 from kvqa.answerer import Request
+from kvqa.commonsense import CommonSense
 from kvqa.datasets import open_benchmark
+from kvqa.decision.commonsense import model_answer
 from kvqa.decision.refusals import WEIGHTS, absence_signals
 from kvqa.perception.embeddings import Embedder
 from kvqa.perception.presence import doubts
@@ -70,7 +73,9 @@ def fit(data):
 
 
 def report(title, requests):
-    answers = list(Answerer().ask_many(requests))
+    # What is not declined need not be answered.
+    with mock.patch.object(CommonSense, "decide", lambda _, request, **__: model_answer("", request.proposals)):
+        answers = list(Answerer().ask_many(requests))
     declined = interval([each.answer is None for each in answers], [str(each.photo) for each in requests])
     print(f"{title}, {len(answers)} questions: {declined} declined")
     print(Counter(" ".join(each.reason.split()[:6]) for each in answers if each.answer is None), flush=True)

@@ -24,6 +24,7 @@ from kvqa.graphs.scene import SceneGraph
 from kvqa.knowledge.base import Knowledge, Upload
 from kvqa.knowledge.records import Catalogue
 from kvqa.models.addresses import without_secrets
+from kvqa.models.cpu import return_free_memory
 from kvqa.models.encoders import DEFAULT_ENCODER
 from kvqa.models.hub import fetch_all
 from kvqa.models.images import DINO, SIGLIP, siglip_image
@@ -203,7 +204,9 @@ class Answerer:
         checked = [one if done else self._read(one) for one, done in zip(checked, decided, strict=True)]
         decided = [done or self._from_writing(one) for one, done in zip(checked, decided, strict=True)]
         perceived = iter(self._perceive([one for one, done in zip(checked, decided, strict=True) if not done]))
-        return [Answer(**vars(done or self._from_common_sense(next(perceived)))) for done in decided]
+        answers = [Answer(**vars(done or self._from_common_sense(next(perceived)))) for done in decided]
+        return_free_memory()
+        return answers
 
     def _fetch_models(self, requests: Sequence[Perceived]) -> None:
         """Those that most such questions need. Any other is fetched when its turn comes."""

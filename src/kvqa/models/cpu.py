@@ -1,5 +1,6 @@
 """OpenVINO, imported without its telemetry, and the layers from which kvqa builds its graphs."""
 
+import ctypes
 import mmap
 import os
 import sys
@@ -67,6 +68,12 @@ class CompiledGraph:
         if self._mapped and self._calls.bit_count() == 1 and hasattr(mmap, "MADV_DONTNEED"):
             self._mapped.madvise(mmap.MADV_DONTNEED)
         return outputs
+
+
+def return_free_memory() -> None:
+    """glibc keeps what each thread has freed for that thread, which comes to hundreds of megabytes."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 def floats(values: Any) -> Node:

@@ -21,7 +21,7 @@ _STRIDE = 32  # the detector takes multiples of this
 LINE_HEIGHT = 48  # as the recogniser was trained
 _WIDTH_STEP = 64  # lines are padded to few widths, since each width needs kernels of its own
 _LONGEST_LINE = 3200  # about 200 characters; the output holds 18,000 scores for every 8 pixels
-_KERNELS = 400  # enough for the shapes of a few photos; the default would keep a gigabyte of them
+_KERNELS = 150  # enough for the shapes of a few photos; the default would keep a gigabyte of them
 
 
 @cache

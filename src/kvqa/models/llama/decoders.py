@@ -11,7 +11,7 @@ from kvqa.models.cpu import GROUP, CompiledGraph, ov
 from kvqa.models.llama.convert import blocks, head_width
 
 # Each number of tokens needs kernels of its own, and those that are kept fill memory.
-_KERNELS = 200
+_KERNELS = 80
 # Room for keys and values grows by this many tokens, which is enough for most replies after a prefix.
 _ROOM = 96
 

@@ -13,6 +13,9 @@ from kvqa.models.llama.forest import read_prefix
 from kvqa.models.protocols import BATCH, Prompt, Reply
 from kvqa.models.smolvlm.towers import Towers
 
+# Photos that are decoded together on a CPU. More gain no speed, and the memory of a step grows with them.
+_ROWS = 3
+
 
 class SmolVlm:
     """Sees each photo as one tile, and answers all of its prompts in one token tree."""
@@ -49,7 +52,7 @@ class SmolVlm:
             if self._decoder.pads_cheaply:
                 return views[index] is None
             greedy = all(prompt.replies == 1 and not prompt.options for prompt in prompts[index])
-            return (views[index] is None, tuple(prompts[index])) if greedy else index
+            return (views[index] is None, tuple(prompts[index]), index // _ROWS) if greedy else index
 
         replies = []
         for _, members in groupby(range(len(views)), batch):
