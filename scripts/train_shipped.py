@@ -1,4 +1,4 @@
-"""Remake the weights in src/kvqa/data/reasoners. It takes about an hour on two cores, half of it for the captions.
+"""Remake the weights in src/kvqa/data/reasoners. It takes about an hour on two cores, much of it for the captions.
 
 DATA holds okvqa/, aokvqa/ and fvqa/ as their authors publish them, COCO photos in coco/, recorded scenes in scenes/,
 and a part of ConceptNet as conceptnet/conceptnet-en-part.tsv.gz. Each finished stage is kept in --work, so a run that

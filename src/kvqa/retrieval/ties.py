@@ -83,10 +83,18 @@ def ties(builder: ConceptBuilder, question: str, scene: SceneGraph, answer: str,
     for at, fact in enumerate(facts):
         near, far, other = (among.head, among.tail, fact.tail) if is_head[at] else (among.tail, among.head, fact.head)
         shared = (far == ends[at]) & (among.relation == edges.relation[at]) & np.isin(near, others)
-        seen = _entity(answer, scene), _entity(other, scene), _entity(other, scene, anywhere=True)
-        measures = float(shares[at]), float(covered[at]), float(asked @ said[at]), int(siblings[at])
-        found.setdefault(
-            (fact.relation, answer_key(other)),
-            Tie(fact, other, bool(is_head[at]), *seen, *measures, bool(shared.any())),
+        tie = Tie(
+            fact,
+            other,
+            answer_is_head=bool(is_head[at]),
+            answer_seen=_entity(answer, scene),
+            other_seen=_entity(other, scene),
+            other_mentions=_entity(other, scene, anywhere=True),
+            share=float(shares[at]),
+            asked=float(covered[at]),
+            closeness=float(asked @ said[at]),
+            siblings=int(siblings[at]),
+            fits_rival=bool(shared.any()),
         )
+        found.setdefault((fact.relation, answer_key(other)), tie)
     return list(found.values())
