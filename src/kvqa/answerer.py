@@ -212,7 +212,7 @@ class Answerer:
         """Those that most such questions need. Any other is fetched when its turn comes."""
         has_photo = any(request.photo for request in requests)
         names = [MPNET, DEFAULT_ENCODER] if self._checkpoint else []
-        if has_photo and self._has_own_knowledge:
+        if has_photo and self._checkpoint and self._has_own_knowledge:
             names += [SIGLIP, DINO, SPAN_READER]
         elif has_photo and self._vision.model in TUNED_MODELS:
             names += [self._vision.model, *([SIGLIP, LANGUAGE_MODEL] if self._checkpoint and self._proposals else [])]

@@ -3,12 +3,14 @@
 import pytest
 
 from kvqa import Answerer
+from kvqa.decision.support import starting_point
 from kvqa.graphs.facts import Fact
 from kvqa.graphs.scene import SceneGraph
 from kvqa.knowledge.base import Knowledge
 from kvqa.knowledge.graph import Graph
 from kvqa.reasoning.registry import REASONERS
 from kvqa.rendering.answer import Answer
+from kvqa.retrieval.ties import ties
 
 
 def ask(facts, entities, question, choices, reasoner="mail"):
@@ -28,10 +30,16 @@ def test_an_answers_own_kind_is_no_evidence():
     assert (answer.source, answer.evidence) == ("model", ())
 
 
-def test_a_fact_that_a_rival_shares_does_not_make_an_answer_one_from_the_knowledge():
-    question, choices = "Where is this kept?", ["kitchen", "garage"]
-    assert ask("kettle|AtLocation|kitchen", ("kettle",), question, choices).source == "knowledge"
-    assert ask("kettle|AtLocation|kitchen; kettle|AtLocation|garage", ("kettle",), question, choices).source == "model"
+@pytest.mark.parametrize(("rival", "start"), [("garden", "kettle"), ("cupboard", "")])
+def test_a_fact_that_a_rival_shares_leads_to_no_answer(rival, start):
+    facts = [
+        ("kettle", "AtLocation", "kitchen"),
+        ("kettle", "AtLocation", "cupboard"),
+        ("hose", "AtLocation", "garden"),
+    ]
+    builder = Answerer(Knowledge(Graph.from_facts(facts, "facts"))).common_sense.builder
+    (tie,) = ties(builder, "Where is this kept?", SceneGraph(entities=("kettle",)), "kitchen", [rival])
+    assert starting_point(tie, "kitchen") == start
 
 
 def test_facts_are_printed_as_english():
