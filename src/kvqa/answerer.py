@@ -252,9 +252,11 @@ class Answerer:
             if quote and mentions(quote, inquiry.unlisted):
                 quote = quote if inquiry.reading.is_test else confirmed(part, quote)
                 decision = passage_answer(decision, quote, thing, inquiry.reading.is_test, request.choices)
+        if decision.answer is not None:
+            return decision
         is_general = self._knowledge.commonsense and inquiry.is_of(AnswerSource.GENERAL)
         is_of_the_photo = any(map(intention(request.question).is_to, (Intent.READ, Intent.DESCRIBE)))
-        return None if decision.answer is None and (is_general or is_of_the_photo) else decision
+        return None if is_general or is_of_the_photo else decision
 
     @property
     def _may_decline(self) -> bool:

@@ -62,9 +62,9 @@ def absence_signals(doubt: Doubt, proposals: Sequence[Proposal]) -> dict[str, fl
     }
 
 
-def absence(signals: Mapping[str, float], weights: Mapping[str, float] | None = None) -> float:
+def absence(signals: Mapping[str, float]) -> float:
     """Above a half, the thing is taken to be missing."""
-    return float(expit(sum((weights or _shipped())[name] * value for name, value in signals.items())))
+    return float(expit(sum(_shipped()[name] * value for name, value in signals.items())))
 
 
 def premise_refusal(

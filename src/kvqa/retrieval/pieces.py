@@ -7,7 +7,7 @@ import numpy as np
 from safetensors import safe_open
 from tokenizers import Tokenizer
 
-from kvqa.knowledge.arrays.sorted_arrays import spans
+from kvqa.knowledge.arrays.sorted_arrays import row_starts, spans
 from kvqa.knowledge.graph import Graph
 from kvqa.models.cache import WorkCache
 from kvqa.models.encoders import DEFAULT_ENCODER
@@ -85,7 +85,7 @@ class TermIndex:
         self._pieces, flat = pieces, pieces.ravel()
         held = np.flatnonzero(flat)
         self._holders = (held[np.argsort(flat[held], kind="stable")] // _PIECES).astype(np.int32)
-        self._starts = np.append(0, np.bincount(flat[held], minlength=VOCABULARY).cumsum())
+        self._starts = row_starts(flat[held], VOCABULARY)
 
     def pieces(self, ids: np.ndarray) -> np.ndarray:
         """[len(ids), _PIECES]."""

@@ -56,8 +56,7 @@ def _best_facts(builder: ConceptBuilder, topic: Topic, term: np.uint64) -> tuple
     """The facts at a term that the ranker finds likeliest to lead to it, and their probabilities among all facts."""
     terms = np.array([term])
     edges = Edges.joined([topic.facts(terms), builder.graph.around(terms, _FACTS_READ)])
-    edges = edges[np.unique(edges.ref, return_index=True)[1]]
-    edges, relevance = builder.rank(topic, edges[edges.head != edges.tail])
+    edges, relevance = builder.rank(topic, edges.distinct())
     shares = np.exp(np.where(edges.head == term, relevance[0], np.where(edges.tail == term, relevance[1], -np.inf)))
     best = np.argsort(-shares)[: min(_MOST_TIES, np.count_nonzero(shares))]
     return edges[best], shares[best]

@@ -63,9 +63,7 @@ class Topic:
             self._graph.around(sharing, _FACTS_A_SHARER),
             self._graph.between(np.concatenate([seeds, sharing, likely])),
         ]
-        edges = Edges.joined(parts)
-        edges = edges[np.unique(edges.ref, return_index=True)[1]]
-        return edges[edges.head != edges.tail]
+        return Edges.joined(parts).distinct()
 
     def signals(self, edges: Edges) -> np.ndarray:
         """[2M, SIGNALS] for M facts: with the heads as the answers, and then the tails."""

@@ -47,6 +47,11 @@ class Edges:
     def joined(cls, parts: Sequence["Edges"]) -> "Edges":
         return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
 
+    def distinct(self) -> "Edges":
+        """Each fact once, and none that ties a term to itself."""
+        once = self[np.unique(self.ref, return_index=True)[1]]
+        return once[once.head != once.tail]
+
 
 class Graph:
     """Facts between terms. A term's id is a uint64, the same in every graph; 0 is no term."""
