@@ -39,3 +39,9 @@ def test_it_proposes_a_probable_answer_that_the_list_lacks():
     *listed, own = language_model().weigh(EXAMPLES, TEXT, ["Oslo", "cheese"])
     assert own.text == "Rome" and np.exp(own.log_probability) > 0.5
     assert [reply.text for reply in listed] == ["Oslo", "cheese"]
+
+
+def test_it_gives_the_same_reply_after_being_unloaded():
+    before = language_model().write(EXAMPLES, TEXT, 3)
+    language_model().unload()
+    assert language_model().write(EXAMPLES, TEXT, 3) == before and before.text == "Rome"

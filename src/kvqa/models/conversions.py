@@ -1,6 +1,7 @@
 """The converted forms of a model: made once, checked at each start, and made again when damaged."""
 
 import atexit
+import gc
 import json
 import logging
 import shutil
@@ -13,6 +14,7 @@ from filelock import FileLock
 
 from kvqa.errors import ModelError
 from kvqa.home import atomic, file_digest
+from kvqa.models.cpu import return_free_memory
 from kvqa.models.hub import fetch, model_folder, reason
 
 _MANIFEST = "manifest.json"
@@ -28,6 +30,8 @@ def converted(name: str, form: str, convert: Callable[[Path, Path], None]) -> Pa
         _log.info("Preparing %s for this processor (once)", name)
         convert(source, target)
         _write_manifest(target)
+        gc.collect()
+        return_free_memory()
 
     if _is_intact(folder):
         return folder

@@ -24,6 +24,7 @@ __all__ = ["CompiledGraph", "Layers", "floats", "op", "ov"]
 Node = Any
 GROUP = 64  # inputs that share one scale in 8 bits; it divides every layer width of SmolVLM
 _WEIGHTS_A_SLICE = 500_000
+_MILLISECONDS_MAPPED = 20
 
 
 @cache
@@ -62,16 +63,27 @@ class CompiledGraph:
 
     def infer(self, inputs: Any, share_outputs: bool = False) -> Any:
         """With `share_outputs`, the results are valid until the next call."""
-        outputs = self._request.infer(inputs, share_outputs=share_outputs)
         self._calls += 1
-        # OpenVINO runs on its own rearranged copy of the weights, made in the first calls, so the file's pages can go.
-        if self._mapped and self._calls.bit_count() == 1 and hasattr(mmap, "MADV_DONTNEED"):
+        if not (self._mapped and self._calls.bit_count() == 1 and hasattr(mmap, "MADV_DONTNEED")):
+            return self._request.infer(inputs, share_outputs=share_outputs)
+        # OpenVINO runs on its own rearranged copy of the weights, made in the first calls. The file's pages go as soon
+        # as they have been read, so that the weights are never in memory twice.
+        self._request.start_async(inputs)
+        while not self._request.wait_for(_MILLISECONDS_MAPPED):
             self._mapped.madvise(mmap.MADV_DONTNEED)
-        return outputs
+        self._mapped.madvise(mmap.MADV_DONTNEED)
+        return self._request.results
+
+    def release_buffers(self) -> None:
+        """Otherwise those of the largest input so far are kept."""
+        self._request.get_compiled_model().release_memory()
 
 
 def return_free_memory() -> None:
-    """glibc keeps what each thread has freed for that thread, which comes to hundreds of megabytes."""
+    """Arrow and glibc keep what each thread has freed for that thread, which comes to hundreds of megabytes."""
+    import pyarrow  # not before the language model has begun to load
+
+    pyarrow.default_memory_pool().release_unused()
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(0)
 

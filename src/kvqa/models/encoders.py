@@ -17,6 +17,7 @@ from kvqa.models.conversions import converted
 from kvqa.models.cpu import CompiledGraph, ov
 from kvqa.models.devices import device, precision
 from kvqa.models.hub import fetch, model_folder
+from kvqa.models.language import language_model
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 _ROW = 64  # tokens in a row of packed texts, and so in a text; facts and answers are far shorter
@@ -48,6 +49,7 @@ def load_encoder(
         return lambda *arrays: module(*(torch.as_tensor(a, device=device()) for a in arrays)).cpu().numpy()
 
     def convert(source: Path, folder: Path) -> None:
+        language_model().unload()
         module = _Part(source, loader, forward, torch.float32).eval()
         # Any number of rows, and for tokens any length. An example of one row would be taken for a fixed size.
         inputs = tuple(torch.tensor(array[[0, -1]]) for array in example)

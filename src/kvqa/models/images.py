@@ -10,7 +10,7 @@ from tokenizers import Tokenizer
 
 from kvqa.models.encoders import load_encoder
 from kvqa.models.hub import fetch
-from kvqa.models.spans import span_reader
+from kvqa.models.language import language_model
 
 SIGLIP, DINO = "google/siglip-base-patch16-224", "facebook/dinov2-small"
 SIGLIP_SIZE, DINO_SIZE = 768, 384
@@ -37,7 +37,7 @@ def _image_tower(name: str) -> Callable[..., np.ndarray]:
 
 @cache
 def _text_tower() -> tuple[Tokenizer, Callable[..., np.ndarray]]:
-    span_reader.cache_clear()  # With every model loaded there is no room for both, and it loads again in a second.
+    language_model().unload()  # With every model loaded there is no room for both.
     tokenizer = Tokenizer.from_file(str(fetch(SIGLIP) / "tokenizer.json"))
     tokenizer.enable_truncation(_TOKENS)
     tokenizer.enable_padding(length=_TOKENS, pad_id=tokenizer.token_to_id("</s>"))

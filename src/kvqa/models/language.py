@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from kvqa.models.cache import WorkCache
 from kvqa.models.chatter import quiet_transformers
 from kvqa.models.conversions import converted, is_converted
-from kvqa.models.cpu import Layers
+from kvqa.models.cpu import Layers, return_free_memory
 from kvqa.models.devices import device, precision
 from kvqa.models.hub import fetch, read_config
 from kvqa.models.llama.convert import convert_llama
@@ -22,7 +22,9 @@ from kvqa.models.protocols import Prompt, Reply
 LANGUAGE_MODEL = "HuggingFaceTB/SmolLM2-1.7B"
 # Its layers are wide enough for larger groups than SmolVLM's, which are a seventh faster.
 _GROUP = 128
-_FORM = "openvino-int8-1"
+# Tokens after the examples: a question with its shortlist. More would mean a second copy of all keys and values.
+_ROOM = 144
+_FORM = "openvino-int8-2"
 # A line of its own takes a step for each token, so only a few short and probable ones are looked for.
 _MOST_OWN, _OWN_TOKENS, _LEAST_OWN = 2, 4, 0.1
 
@@ -36,12 +38,13 @@ class LanguageModel:
 
     def __init__(self, name: str = LANGUAGE_MODEL) -> None:
         self._name = name
-        self._prefixes: dict[str, np.ndarray] = {}
+        self._prefix = lru_cache(1)(self._read_prefix)
 
     @cached_property
     def _decoder(self) -> Decoder:
         if device() == "cpu":
-            return OpenVinoDecoder(converted(self._name, _FORM, _convert), read_config(fetch(self._name)), _GROUP)
+            folder = converted(self._name, _FORM, _convert)
+            return OpenVinoDecoder(folder, read_config(fetch(self._name)), _GROUP, _ROOM)
         from transformers import AutoModelForCausalLM
 
         with quiet_transformers():
@@ -66,15 +69,19 @@ class LanguageModel:
         finally:
             decoder.stop_loading()
 
-    def _prefix(self, examples: str) -> np.ndarray:
+    def unload(self) -> None:
+        """Give its memory to some rare, large job. It loads again in two seconds when it is next needed."""
+        if isinstance(decoder := vars(self).get("_decoder"), OpenVinoDecoder):
+            decoder.unload()
+            return_free_memory()
+
+    def _read_prefix(self, examples: str) -> np.ndarray:
         """Reading the examples takes a second, so their keys and values are kept on disk."""
-        if examples not in self._prefixes:
-            stored, key = WorkCache("language"), (self._name, _FORM, device(), examples)
-            if (prefix := stored.get_array(key)) is None:
-                embeddings = self._decoder.embed(np.array([self._decoding.tokens(examples)]))[0]
-                stored.put_array(key, prefix := read_prefix(self._decoder, embeddings).astype(np.float16))
-            self._prefixes[examples] = prefix
-        return self._prefixes[examples]
+        stored, key = WorkCache("language"), (self._name, _FORM, device(), examples)
+        if (prefix := stored.get_array(key)) is None:
+            embeddings = self._decoder.embed(np.array([self._decoding.tokens(examples)]))[0]
+            stored.put_array(key, prefix := read_prefix(self._decoder, embeddings).astype(np.float16))
+        return prefix
 
     def weigh(self, examples: str, text: str, endings: Sequence[str]) -> list[Reply]:
         """Each ending's log-probability after the examples and the text, then any probable endings of its own."""

@@ -21,6 +21,7 @@ _STRIDE = 32  # the detector takes multiples of this
 LINE_HEIGHT = 48  # as the recogniser was trained
 _WIDTH_STEP = 64  # lines are padded to few widths, since each width needs kernels of its own
 _LONGEST_LINE = 3200  # about 200 characters; the output holds 18,000 scores for every 8 pixels
+_PIXELS_KEPT = 640 * 640  # the detector needs about 130 bytes a pixel
 _KERNELS = 150  # enough for the shapes of a few photos; the default would keep a gigabyte of them
 
 
@@ -49,6 +50,8 @@ def detect_lines(rgb: np.ndarray, scale: float) -> np.ndarray:
 
     height, width = (max(1, round(side * scale / _STRIDE)) * _STRIDE for side in rgb.shape[:2])
     heat = _detector().infer([_input(rgb, width, height)])[0]
+    if width * height > _PIXELS_KEPT:
+        _detector().release_buffers()
     # RapidOCR's settings for this model.
     outline = DBPostProcess(thresh=0.3, box_thresh=0.5, unclip_ratio=1.6, use_dilation=True)
     return np.array(outline(heat, rgb.shape[:2])[0], np.float32).reshape(-1, 4, 2)

@@ -8,8 +8,8 @@ import numpy as np
 
 from kvqa.models.cpu import Layers, Node, floats, join_heads, op, ov, split_heads
 
-# Weights in one graph. Converting or loading a graph needs its weights twice over, so a large model has several.
-_WEIGHTS_A_BLOCK = 320_000_000
+# Weights in one graph. Converting a graph needs its weights twice over, and each graph has buffers of its own.
+_WEIGHTS_A_BLOCK = 560_000_000
 
 
 def blocks(config: dict[str, Any]) -> list[range]:

@@ -1,7 +1,7 @@
 """The two runtimes under a Llama's decoding: OpenVINO on a CPU, PyTorch on a GPU."""
 
 from collections.abc import Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -12,7 +12,7 @@ from kvqa.models.llama.convert import blocks, head_width
 
 # Each number of tokens needs kernels of its own, and those that are kept fill memory.
 _KERNELS = 80
-# Room for keys and values grows by this many tokens, which is enough for most replies after a prefix.
+# Room for keys and values grows by this many tokens, which is enough for most replies after a photo.
 _ROOM = 96
 
 
@@ -42,8 +42,8 @@ class OpenVinoDecoder:
 
     pads_cheaply = False
 
-    def __init__(self, folder: Path, config: dict[str, Any], group: int = GROUP) -> None:
-        self._folder, self._blocks, self._group = folder, blocks(config), group
+    def __init__(self, folder: Path, config: dict[str, Any], group: int = GROUP, room: int = _ROOM) -> None:
+        self._folder, self._blocks, self._group, self._room = folder, blocks(config), group, room
         self._tokens = np.load(folder / "tokens.npy", mmap_mode="r")
         shape = 2 * config["num_hidden_layers"], 1, config["num_key_value_heads"], 0, head_width(config)
         self._store = np.zeros(shape, np.float32)
@@ -62,6 +62,13 @@ class OpenVinoDecoder:
     def stop_loading(self) -> None:
         for graph in self._graphs:
             graph.cancel()
+
+    def unload(self) -> None:
+        """Free the graphs and the rows. The next step loads the graphs again."""
+        self.stop_loading()
+        wait(self._graphs)
+        self._graphs, self._rows = [], ()
+        self._make_room(1, 0, kept=0)
 
     def _load(self, number: int) -> CompiledGraph:
         """OpenVINO rearranges the weights at the first call, which takes longer than compiling."""
@@ -82,7 +89,7 @@ class OpenVinoDecoder:
         self._length = rows[0].shape[2] if rows else 0
         is_held = list(map(id, rows)) == list(map(id, self._rows))
         self._rows = tuple(rows)
-        self._make_room(len(rows) or 1, self._length + _ROOM, kept=self._length if is_held else 0)
+        self._make_room(len(rows) or 1, self._length + self._room, kept=self._length if is_held else 0)
         for number, row in enumerate(() if is_held else rows):
             self._store[:, number, :, : self._length] = row
 
@@ -112,7 +119,7 @@ class OpenVinoDecoder:
             written.append(new)
         self._length, self._is_bound = start + count, True
         if self._length > room:
-            self._make_room(rows, self._length + _ROOM, kept=start)
+            self._make_room(rows, self._length + self._room, kept=start)
         for layers, new in zip(self._blocks, written, strict=True):
             self._store[2 * layers.start : 2 * layers.stop, :, :, start : self._length] = new
         return states[0]
