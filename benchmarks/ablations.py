@@ -10,50 +10,52 @@ this file, and is not run again: delete its lines when the code changes. `--repo
 
 import argparse
 import csv
-import statistics
 from collections import defaultdict
 from dataclasses import replace
 from functools import cache, lru_cache
+from itertools import product
 from pathlib import Path
 from zlib import crc32
 
 import numpy as np
+import torch
 from lab import Lab, taught
 
 from kvqa.knowledge.graph import Graph
+from kvqa.reasoning.encoding import NodeFeature
 from kvqa.reasoning.registry import REASONERS, as_published, build_reasoner
 from kvqa.retrieval.concepts import Budget
 from kvqa.training.examples import build_example
-from kvqa.training.loop import Schedule, best_nodes
+from kvqa.training.loop import Schedule, batches, best_nodes
 
 RESULTS = Path(__file__).with_suffix(".csv")
 SPLITS = {"fvqa": ("train0", "test0"), "okvqa": ("fit", "dev")}
+SETTINGS = ("ours", "published")
 SEEDS = range(3)
-FIRST_EPOCHS, MOST_EPOCHS = 2, 32
-# Doubling the epochs must gain this many points on the questions set aside.
-LEAST_GAIN = 1.0
+FIRST_EPOCHS, MOST_EPOCHS = 2, 16
+# On the questions set aside, doubling the epochs must gain this many points, or take this much off the loss.
+LEAST_GAIN, LEAST_FALL = 1.0, 0.02
 GRAPHS = {"no graph": lambda _: Graph(), "a shuffled graph": lambda graph: graph.shuffled(0)}
 OF_MAIL = {
     "as it is": {},
     "no fusion": {"exchange": "never"},
     **{f"{count} layers": {"layers": count} for count in (2, 4, 5)},
-    **{f"λ = {weight}": {"medium_weight": weight} for weight in (0, 0.1)},
+    "λ = 0": {"medium_weight": 0},
     **dict.fromkeys(GRAPHS, {}),
 }
 OF_STEPWISE = {
     "as it is": {},
-    "neither augmentation": {"query_augmentation": False, "attention_augmentation": False},
     "no query augmentation": {"query_augmentation": False},
     "no attention augmentation": {"attention_augmentation": False},
-    **{f"η = {eta}": {"eta_visual": eta, "eta_external": eta} for eta in (0, 1)},
-    **{f"L_d = {distance}": {"distance": distance} for distance in (1, 5)},
+    "η = 0": {"eta_visual": 0, "eta_external": 0},
+    "L_d = 1": {"distance": 1},
 }
 
 
 def finished():
-    """Each run's accuracy, by its set, setting, reasoner, variant, epochs and seed."""
+    """Each run's three scores, by its set, setting, reasoner, variant, epochs and seed."""
     rows = csv.reader(RESULTS.read_text(encoding="utf-8").splitlines()[1:])
-    return {tuple(key): (float(aside), float(tested)) for *key, aside, tested in rows}
+    return {tuple(key): (float(loss), float(aside), float(tested)) for *key, loss, aside, tested in rows}
 
 
 def kept(key, compute):
@@ -61,7 +63,7 @@ def kept(key, compute):
     if key not in finished():
         scores = compute()
         with RESULTS.open("a", encoding="utf-8", newline="") as file:
-            csv.writer(file, lineterminator="\n").writerow([*key, *(f"{score:.2f}" for score in scores)])
+            csv.writer(file, lineterminator="\n").writerow([*key, *(f"{score:.3f}" for score in scores)])
     return finished()[key]
 
 
@@ -81,7 +83,7 @@ def retrieval(lab, name, setting):
     return taught(parts(lab, name)[0], lab.knowledge(name).commonsense, prior=setting == "ours")
 
 
-@lru_cache(2)
+@lru_cache(1)
 def graphs(lab, name, setting, graph_name, search):
     """The training set, and the examples of the questions set aside and of those to test on."""
     (train, *others), graph = (
@@ -93,14 +95,15 @@ def graphs(lab, name, setting, graph_name, search):
     training_set.prepare([each for part in others for each in part])
     builder, encoder = training_set.builder(graph), training_set.encoder
     return training_set, [
-        [build_example(builder, encoder, q.text, scene, {}) for q, scene, *_ in part] for part in others
+        [build_example(builder, encoder, q.text, scene, q.answers) for q, scene, *_ in part] for part in others
     ]
 
 
-def accuracies(lab, name, answers):
+def accuracies(lab, name, answers, loss=np.nan):
     scored = zip(parts(lab, name)[1:], answers, strict=True)
     score = lab.benchmark(name).score
-    return [100 * np.mean([score(each.question, text) for each, text in zip(*pair, strict=True)]) for pair in scored]
+    earned = [[score(each.question, text) for each, text in zip(*pair, strict=True)] for pair in scored]
+    return [loss, *(100 * np.mean(own) for own in earned)]
 
 
 def prior_alone(lab, name):
@@ -112,17 +115,29 @@ def prior_alone(lab, name):
     return kept((name, "ours", "mail", "the prior alone", 0, 0), compute)
 
 
+def ranker_alone(lab, name, setting):
+    def compute():
+        graphs_of = [[each.encoded.concepts for each in part] for part in graphs(lab, name, setting, "", 0)[1]]
+        best = [[one.nodes[one.features[:, NodeFeature.SUPPORT].argmax()] for one in part] for part in graphs_of]
+        return accuracies(lab, name, best)
+
+    return kept((name, setting, "mail", "the ranker alone", 0, 0), compute)
+
+
 def run(lab, name, setting, kind, variant, epochs, seed):
-    settings = (as_published(kind) if setting == "published" else {}) | variants(kind)[variant]
+    usual = as_published(kind) if setting == "published" else {}
+    settings = usual | variants(kind)[variant]
 
     def compute():
-        search = build_reasoner(kind, 1, settings).search
+        search = build_reasoner(kind, 1, usual).search
         training_set, others = graphs(lab, name, setting, variant if variant in GRAPHS else "", search)
         reasoner, answers = training_set.train(kind, settings, Schedule(epochs, seed=seed)).reasoner, []
         for examples in others:
             best = best_nodes(reasoner, examples, training_set.encoder)
             answers.append([each.encoded.concepts.nodes[at] for each, at in zip(examples, best, strict=True)])
-        return accuracies(lab, name, answers)
+        aside = batches([each for each in others[0] if each.scores.any()], Schedule.batch, training_set.encoder, "cpu")
+        losses = torch.cat([targets.losses(reasoner(batch).logits).detach() for batch, targets in aside])
+        return accuracies(lab, name, answers, losses.mean().item())
 
     return kept((name, setting, kind, variant, epochs, seed), compute)
 
@@ -134,31 +149,43 @@ def variants(kind):
 def converged(lab, *which):
     """The epochs beyond which the reasoner gains no more."""
 
-    def aside(epochs):
-        return run(lab, *which, "as it is", epochs, 0)[0]
+    def gains(epochs):
+        (loss, accuracy, _), (later_loss, later, _) = (run(lab, *which, "as it is", n, 0) for n in (epochs, 2 * epochs))
+        return later - accuracy >= LEAST_GAIN or loss - later_loss >= LEAST_FALL
 
     epochs = FIRST_EPOCHS
-    while epochs < MOST_EPOCHS and aside(2 * epochs) - aside(epochs) >= LEAST_GAIN:
+    while epochs < MOST_EPOCHS and gains(epochs):
         epochs *= 2
     return epochs
 
 
 def report():
-    """Each variant's mean and range over the seeds, wherever all have been run."""
-    found = defaultdict(list)
-    for (name, setting, kind, variant, epochs, _), (_, tested) in finished().items():
-        found[kind, variant, name, setting, epochs].append(tested)
-    for (kind, variant, name, setting, epochs), scores in sorted(found.items(), key=lambda item: item[0][2:4]):
-        if len(scores) == len(SEEDS) or epochs == "0":
-            figure = f"{statistics.mean(scores):.1f} ({min(scores):.1f} to {max(scores):.1f})"
-            print(f"| {name}, {setting} | {kind}, {epochs} epochs | {variant} | {figure} |")
+    """Each reasoner's mean, and each variant's gain over it, seed by seed. Brackets hold the seeds' range."""
+    runs, rows = finished(), defaultdict(dict)
+    for (name, setting, kind, variant, epochs, _), (*_, alone) in runs.items():
+        scores, usual = (
+            [runs.get((name, setting, kind, own, epochs, str(seed)), [np.nan])[-1] for seed in SEEDS]
+            for own in (variant, "as it is")
+        )
+        figures, form = (scores, ".1f") if variant == "as it is" else (np.subtract(scores, usual), "+.1f")
+        if epochs == "0":
+            rows[kind, variant][name, setting] = f"{alone:.1f}"
+        elif not np.isnan(figures).any():
+            rows[kind, variant][name, setting] = (
+                f"{np.mean(figures):{form}} ({min(figures):{form}} to {max(figures):{form}})"
+            )
+            rows[kind, "epochs"][name, setting] = epochs
+    columns = list(product(SPLITS, SETTINGS))
+    print("| | | " + " | ".join(map(", ".join, columns)) + " |")
+    for (kind, variant), cells in sorted(rows.items(), key=lambda item: item[0][0]):
+        print(f"| {kind} | {variant} | " + " | ".join(cells.get(column, "") for column in columns) + " |")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("--sets", nargs="+", choices=SPLITS, default=SPLITS)
-    parser.add_argument("--settings", nargs="+", choices=["ours", "published"], default=["ours", "published"])
+    parser.add_argument("--settings", nargs="+", choices=SETTINGS, default=SETTINGS)
     parser.add_argument("--reasoners", nargs="+", choices=REASONERS, default=REASONERS)
     parser.add_argument("--report", action="store_true")
     arguments = parser.parse_args()
@@ -167,7 +194,10 @@ def main():
         for setting in arguments.settings:
             if setting == "ours":
                 prior_alone(lab, name)
-            for kind in arguments.reasoners:
+            # MAIL comes last, so that each set of graphs is built once.
+            for kind in sorted(arguments.reasoners, key="mail".__eq__):
+                if kind == "mail":
+                    ranker_alone(lab, name, setting)
                 epochs = converged(lab, name, setting, kind)
                 for variant in variants(kind):
                     for seed in SEEDS:

@@ -140,6 +140,18 @@ def scenes(lab, kinds=("mail",)):
 
 
 @experiment
+def scenes_no_graph(lab):
+    """The shipped MAIL beside one with its prior and no facts, trained on the recorded scenes of OK-VQA's `fit`."""
+    task, folder = Task("okvqa", lab.data / "okvqa", scenes=lab.scene_files), lab.out / "no-graph"
+    if not folder.exists():
+        training_set = TrainingSet.with_prior_of(shipped := Checkpoint.load("mail"))
+        training_set.add(lab.recorded("okvqa", "fit"), Graph())
+        training_set.train("mail", {}, Schedule(shipped.training["epochs"])).save(folder)
+    row("no graph", without := run(lab, "scenes-no-graph", Answerer(Knowledge(), folder), task)[1])
+    row("MAIL", run(lab, "scenes-mail", Answerer([lab.part]), task)[1], without)
+
+
+@experiment
 def scenes_stepwise(lab):
     """The same for the shipped NSM and XNM."""
     scenes(lab, STEPWISE)

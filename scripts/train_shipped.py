@@ -31,7 +31,7 @@ from kvqa.training.training_set import TrainingSet
 from kvqa.training.trust import calibrate
 
 NEGATIONS = 700
-EPOCHS = {"mail": 4, "nsm": 3, "xnm": 3}
+EPOCHS = 3
 NOTES = f"""
 - The prior learns from OK-VQA train and A-OKVQA train. OK-VQA's `dev` split (a tenth of its training photos) is kept
   out, for development. No question on an OK-VQA val photo is used. An A-OKVQA question without a photo here has for its
@@ -105,8 +105,8 @@ def perceived_questions(data, questions):
     ]
 
 
-def opened(groups, with_facts=True):
-    return [(perceived, Knowledge.open(sources if with_facts else []).commonsense) for perceived, sources in groups]
+def opened(groups):
+    return [(perceived, Knowledge.open(sources).commonsense) for perceived, sources in groups]
 
 
 def filled(parts, groups):
@@ -145,7 +145,7 @@ def main():
     examples, taught = kept(work / "graphs", lambda: filled((prior, ranker, taught), opened(groups)))
     training_set = TrainingSet(text_encoder(), prior, ranker, taught, examples=examples)
     checkpoints = [
-        kept(work / kind, lambda kind=kind: training_set.train(kind, {}, Schedule(EPOCHS[kind]))) for kind in REASONERS
+        kept(work / kind, lambda kind=kind: training_set.train(kind, {}, Schedule(EPOCHS))) for kind in REASONERS
     ]
     for_trust = from_photos(questions["trust"], perceiver(None, True))
     calibrate(checkpoints, Knowledge.open(["starter"]), for_trust, DEFAULT_MODEL)

@@ -7,6 +7,7 @@ from PIL import Image, ImageDraw, ImageFilter
 
 from kvqa import Answerer
 from kvqa.cli.main import main
+from kvqa.graphs.scene import SceneGraph
 from kvqa.home import DATA
 
 CAT, COFFEE = (DATA / "samples" / f"{name}.jpg" for name in ("cat", "coffee"))
@@ -104,3 +105,9 @@ def test_the_command_declines_unless_told_to_guess(tmp_path):
         for more in ([], ["--always-answer"])
     )
     assert declined.startswith("No answer. The photo is too dark") and not guessed.startswith("No answer")
+
+
+def test_a_recorded_scene_is_reasoned_over_and_its_captions_are_not_read_back(answerer):
+    scene = SceneGraph("A fox sits in the snow.", ("fox", "snow"))
+    answer = answerer.ask(scene, "What objects are in this image?")
+    assert answer.answer in answer.considered

@@ -319,7 +319,7 @@ class Answerer:
         if not self._checkpoint:
             return model_answer(question, request.proposals)
         asked = intention(question)
-        if asked.is_to(Intent.DESCRIBE) and request.scene.caption and not request.choices:
+        if asked.is_to(Intent.DESCRIBE) and photo and request.scene.caption and not request.choices:
             return description(question, request.scene)
         if self._may_decline and photo:
             unsure = doubts(self.observer, self._embedder, photo, request.scene, question, asked.premises)

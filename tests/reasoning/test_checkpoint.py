@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -9,7 +10,7 @@ from kvqa.errors import InputError
 from kvqa.reasoning import checkpoint
 from kvqa.reasoning.batch import collate
 from kvqa.reasoning.checkpoint import FILE, SHIPPED, Checkpoint
-from kvqa.reasoning.registry import REASONERS
+from kvqa.reasoning.registry import REASONERS, build_reasoner
 
 
 @pytest.mark.parametrize("name", REASONERS)
@@ -39,6 +40,14 @@ def test_a_checkpoint_of_format_1_scores_as_it_did_in_version_0_1(name, logits, 
     assert loaded.reasoner(collate([item], encoder)).logits.tolist() == pytest.approx(logits, abs=0.005)
     assert (loaded.prior.answers, loaded.trust) == (["dog", "cat"], {"reasoner": 1.5})
     assert torch.equal(loaded.ranker.rarity, Checkpoint.load("mail").ranker.rarity)
+
+
+def test_a_mail_of_format_1_without_settings_has_that_versions_width(tmp_path, monkeypatch):
+    old = replace(Checkpoint.load("mail"), reasoner=build_reasoner("mail", 384, {"width": 96}), settings={})
+    with monkeypatch.context() as earlier:
+        earlier.setattr(checkpoint, "FORMAT", 1)
+        old.save(tmp_path)
+    assert Checkpoint.load(tmp_path).settings == {"width": 96}
 
 
 def test_shipped_weights_never_saw_the_test_set(data):

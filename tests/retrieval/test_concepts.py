@@ -66,6 +66,11 @@ def test_pruning_around_a_hub_keeps_what_the_question_asks_about(question, kept)
     assert [fact.tail for fact in concepts.cite(concepts.refs)] == [kept]
 
 
+def test_a_node_is_spelt_as_the_scene_spells_it():
+    nodes = build([("Fences", "UsedFor", "Enclosing")], "What encloses?", ["fence"]).nodes
+    assert {"fence", "Enclosing"} <= set(nodes)
+
+
 def test_a_fact_is_found_by_a_word_of_a_longer_term():
     concepts = build([("scissors", "UsedFor", "cutting thin paper"), *FACTS], "What cuts?", ["desk"])
     assert "scissors" in concepts.nodes

@@ -10,13 +10,15 @@ from kvqa import Answerer
 from kvqa.cli.main import main
 from kvqa.datasets import Question
 from kvqa.decision.trust import confidences
-from kvqa.graphs.scene import SceneGraph
+from kvqa.graphs.scene import SceneGraph, Triple
 from kvqa.knowledge.base import Knowledge
+from kvqa.knowledge.graph import Graph
 from kvqa.reasoning.checkpoint import Checkpoint
 from kvqa.reasoning.mail import Mail
 from kvqa.retrieval.ranker import FactRanker
 from kvqa.training.loop import Schedule, fit
 from kvqa.training.perceived import PerceivedQuestion
+from kvqa.training.ranker import fact_scores
 from kvqa.training.training_set import FOLDS, TrainingSet
 from kvqa.training.trust import fit_trust
 
@@ -69,18 +71,49 @@ def test_a_questions_own_answer_does_not_reach_its_graph_through_the_prior(train
     assert same_graph(other.examples[0], training_set.examples[0])
 
 
-def test_nor_through_the_fact_ranker(training_set):
+@pytest.mark.parametrize("untaught", ["fit_ranker", "fit_reranker"])
+def test_nor_through_either_stage_of_the_fact_ranker(training_set, untaught, monkeypatch):
+    monkeypatch.setattr(f"kvqa.training.training_set.{untaught}", lambda *_: None)
     first, *rest = sound_questions()
-    starter, graphs = Knowledge.open(["starter"]).commonsense, []
+    facts = [("dog", "CapableOf", "bark"), ("dog", "AtLocation", "kennel"), ("cat", "CapableOf", "purr")]
+    graph, graphs = Graph.from_facts(facts, "t"), []
     for answer in ("bark", "kennel"):
         torch.manual_seed(0)
         changed = [first._replace(question=replace(first.question, answers={answer: 1})), *rest[:7]]
-        other = replace(training_set, ranker=FactRanker(FOLDS), trained_on=[], examples=[])
-        other.teach_ranker([(changed, starter)])
-        other.add(changed, starter)
+        other = replace(training_set, ranker=FactRanker(FOLDS).eval(), trained_on=[], examples=[])
+        other.teach_ranker([(changed, graph)])
+        other.add(changed, graph)
         graphs.append(other.examples)
     same = list(map(same_graph, *graphs))
     assert same[0] and not all(same)
+
+
+def test_the_prior_learns_to_answer_with_whatever_is_seen():
+    things = "cat dog cow bus car cup hat pen bed fox owl pig".split()  # noqa: SIM905
+
+    def scene(thing):
+        return SceneGraph(entities=(thing,), triples=(Triple("scene", "includes", thing),))
+
+    given = [
+        PerceivedQuestion(Question(str(at), f"t:{at}", "What is this?", str(at), None, {thing: 1}), scene(thing))
+        for at, thing in enumerate(things * 4)
+    ]
+    prior, encoder = (made := TrainingSet.with_new_prior(given)).prior, made.encoder
+    # The two scenes have almost the same vector, but only one holds an answer.
+    mentioned, plain = (prior.rank(encoder, "What is this?", scene("gravel " * 20 + end)) for end in ("owl", "owlet"))
+    assert prior.mentions("A cup or a hat?", scene("black cats"))[:, :3].tolist() == [
+        [prior.index["cat"], -1, -1],
+        [prior.index["cup"], prior.index["hat"], -1],
+    ]
+    assert mentioned[prior.index["owl"]] > plain[prior.index["owl"]] + 0.5
+
+
+def test_a_supporting_fact_is_known_by_its_id_where_the_store_words_it_otherwise():
+    graph = Graph.from_facts([("beer", "IsA", "drinks"), ("beer", "HasA", "foam")], "t")
+    edges = graph.around(graph.find(["beer"]), 9)
+    gold = {"facts": (Triple("Beer", "IsA", "Category:Drinks"),), "fact_ids": ("1",)}
+    scores = fact_scores(graph, edges, Question("1", "t:1", "Which drink?", "1", None, {"beer": 1}, **gold))
+    assert [fact.tail for fact in graph.facts(edges.ref[scores[: len(edges)] > 0])] == ["drinks"]
 
 
 def test_a_stopped_run_ends_with_the_same_weights(training_set, tmp_path):

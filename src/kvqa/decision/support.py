@@ -15,7 +15,9 @@ _OF_PLACE = {"PartOf", "AtLocation", "HasProperty"}
 _TOUCHES, _ASKED = 0.2, 0.4
 # A fact fits the question if the ranker gives it this share, or if its words are this close to the question's.
 _LIKELY, _CLOSE = 0.04, 0.5
-# Half that share is enough with this closeness.
+# With this share, a fact about something seen needs no word in common with the question.
+_SURE = 0.2
+# With this closeness, half of _LIKELY is enough.
 _NEAR = 0.3
 # A fact that says only "related" leads to an answer from this closeness.
 _VAGUE_BUT_CLOSE = 0.45
@@ -29,7 +31,7 @@ def _is_of_kind(tie: Tie) -> bool:
 
 def bears(tie: Tie, answer: str, negated: bool) -> bool:
     """Whether it ties the answer to what is asked or seen. A kind is cited only for an answer that is seen."""
-    is_tied = tie.asked >= _TOUCHES or bool(tie.other_seen)
+    is_tied = tie.asked >= _TOUCHES or bool(tie.other_seen) or (bool(tie.answer_seen) and tie.share >= _SURE)
     fits = tie.share >= _LIKELY or tie.closeness >= _CLOSE or (tie.share >= _LIKELY / 2 and tie.closeness >= _NEAR)
     fits_any = _is_of_kind(tie) and tie.answer_is_head and (tie.fits_rival or tie.siblings > _MOST_SIBLINGS)
     is_usable = negated or not denies(spoken(tie.fact.relation))

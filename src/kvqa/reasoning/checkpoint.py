@@ -24,6 +24,7 @@ FORMAT = 2
 FILE = "reasoner.safetensors"
 SHIPPED = DATA / "reasoners"
 _SHARED = ("prior.", "ranker.")
+_MAIL_WIDTH_IN_FORMAT_1 = 96
 _DROPPED_FROM_FORMAT_1 = {16: (2, 7, 8), 20: (3, 4, 8, 9, 19)}
 """Of format 1's 16 node features and 20 edge features, those that described tables and are zero in any other graph."""
 
@@ -98,11 +99,13 @@ class Checkpoint:
             tensors = {name: t for name, t in shared.items() if name.startswith(_SHARED)} | load_file(path)
             if (version := described.pop("format")) not in (1, FORMAT):
                 raise InputError(f"{path}: has format {version}, and this kvqa reads {FORMAT}: upgrade kvqa")
+            if version == 1 and described["kind"] == "mail":
+                described["settings"].setdefault("width", _MAIL_WIDTH_IN_FORMAT_1)
             reasoner = build_reasoner(described["kind"], described["size"], described["settings"])
             prior = AnswerPrior(described.pop("answers"), described["size"], described.pop("members"))
             ranker = FactRanker(len(prior.members))
-            if version == 1:  # it has no ranker, and gets the shipped one
-                tensors |= _with_current_features(tensors, reasoner)
+            if version == 1:  # its prior copies nothing, and it gets the shipped ranker
+                tensors = prior.state_dict(prefix="prior.") | tensors | _with_current_features(tensors, reasoner)
                 shipped = cls.load("mail")
                 ranker, tensors = shipped.ranker, tensors | shipped.ranker.state_dict(prefix="ranker.")
                 described["trained_on"] = sorted({*described["trained_on"], *shipped.trained_on})

@@ -94,7 +94,7 @@ class Mail(Reasoner):
     def __init__(
         self,
         size: int,
-        width: int = 96,
+        width: int = 64,
         layers: int = 3,
         medium_weight: float = 1e-3,
         exchange: str = "before",

@@ -3,8 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import partial
-from typing import NamedTuple
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -12,17 +11,16 @@ from kvqa.graphs.coupled import PRIOR_RANGE, ConceptGraph, Feature
 from kvqa.graphs.scene import SceneGraph, salience
 from kvqa.knowledge.arrays.sorted_arrays import locate
 from kvqa.knowledge.graph import Edges, Graph
-from kvqa.models.encoders import TextEncoder, text_encoder
+from kvqa.models.encoders import TextEncoder
 from kvqa.retrieval.pieces import term_index
 from kvqa.retrieval.prior import AnswerPrior
 from kvqa.retrieval.ranker import FactRanker
+from kvqa.retrieval.ranking import Ranked, Ranking
 from kvqa.retrieval.topic import Topic, scaled_degrees
-from kvqa.text.words import answer_key, spoken
+from kvqa.text.words import answer_key
 
 # Keeps an unlikely answer apart from one that the prior does not know, which gets 0.
 _LEAST_PRIOR = 0.02
-# So that the facts at one likely answer leave room for those at others.
-_FACTS_AN_ANSWER = 4
 # The heaviest facts that are read at a term from which a further hop is taken.
 _FACTS_A_BRIDGE = 24
 # A search of the store starts from this many of the question's terms, one for each step of NSM and XNM.
@@ -33,35 +31,12 @@ _KEYWORDS = 4
 class Budget:
     """How many likely answers and facts a graph keeps. More raise the ceiling, and the reasoner's time."""
 
-    answers: int = 40
-    facts: int = 48
+    answers: int = 30
+    facts: int = 32
     onward: int = 4
     """The facts kept at each further hop."""
     search: int = 0
     """How many hops the store is searched from each of the question's terms, for the agents of NSM and XNM."""
-
-
-class Ranked(NamedTuple):
-    """M facts, and the log-probability that each leads to the answer: [2, M], for its head and for its tail."""
-
-    edges: Edges
-    relevance: np.ndarray
-
-    def only(self, which: np.ndarray) -> "Ranked":
-        return Ranked(self.edges[which], self.relevance[:, which])
-
-    @property
-    def answers(self) -> np.ndarray:
-        """The end of each fact that is the likelier answer."""
-        return np.where(self.relevance[0] > self.relevance[1], self.edges.head, self.edges.tail)
-
-    def best(self, count: int) -> "Ranked":
-        """Best first, with only a few facts for any one answer."""
-        order = np.argsort(-self.relevance.max(0), kind="stable")[: 8 * count]
-        answers = self.answers[order]
-        together = np.argsort(answers, kind="stable")
-        earlier = np.arange(len(order)) - answers[together].searchsorted(answers[together])
-        return self.only(order[np.sort(together[earlier < _FACTS_AN_ANSWER])[:count]])
 
 
 def _scaled(log_probability: np.ndarray) -> np.ndarray:
@@ -103,26 +78,19 @@ class ConceptBuilder:
         self._budget, self._index = budget or Budget(), term_index(graph)
         self._answer_ids = self.find(prior.answers)
         self._answer_order = np.argsort(self._answer_ids)
-        self._relations = text_encoder()([spoken(relation) for relation in graph.relations]).astype(np.float32)
+        self.ranking = Ranking(graph, ranker)
+        # The graph and then the evidence are looked for with one topic.
+        self.topic = lru_cache(1)(self._topic)
 
-    def topic(self, question: str, scene: SceneGraph, answer: int = 0) -> tuple[Topic, np.ndarray]:
-        """And the prior's log-probability of each of its answers. A term that is given as the `answer` is likely."""
+    def _topic(self, question: str, scene: SceneGraph) -> tuple[Topic, np.ndarray]:
+        """And the prior's log-probability of each of its answers."""
         prior, rarity = self._prior.rank(self._encoder, question, scene), self._ranker.rarity.numpy()
-        return Topic(self.graph, self._index, rarity, question, scene, partial(self._prior_of, prior, answer)), prior
+        return Topic(self.graph, self._index, rarity, question, scene, partial(self._prior_of, prior)), prior
 
     def likely(self, prior: np.ndarray) -> tuple[list[str], np.ndarray]:
         """The prior's best answers, and their terms."""
         best = np.argsort(-prior)[: self._budget.answers]
         return [self._prior.answers[at] for at in best], self._answer_ids[best]
-
-    def rank(self, topic: Topic, edges: Edges) -> Ranked:
-        if not len(edges):
-            return Ranked(edges, np.zeros((2, 0), np.float32))
-        question = text_encoder()([topic.question])[0].astype(np.float32)
-        used, relation = np.unique(edges.relation, return_inverse=True)
-        turned = np.concatenate([2 * relation, 2 * relation + 1])
-        relevance = self._ranker.rank(topic.signals(edges), turned, self._relations[used], question)
-        return Ranked(edges, relevance.reshape(2, -1))
 
     def build(self, question: str, scene: SceneGraph, proposed: Sequence[str] = ()) -> ConceptGraph:
         """Each of the `proposed` texts, which are the choices or the vision model's answers, is a node as it stands."""
@@ -130,7 +98,7 @@ class ConceptBuilder:
         nodes.add(proposed, self.find(proposed, as_written=nodes.contested).tolist())
         likely, likely_ids = self.likely(prior)
         nodes.add(likely, likely_ids.tolist())
-        ranked = self.rank(topic, topic.facts(np.array(list(nodes.of_term), np.uint64)))
+        ranked = self.ranking.rank_closely(topic, topic.facts(np.array(list(nodes.of_term), np.uint64)))
         near = ranked.best(self._budget.facts)
         seeds = np.array(list(topic.named | topic.seen), np.uint64)
         adjacent = np.concatenate([ranked.edges.head, ranked.edges.tail])
@@ -138,7 +106,8 @@ class ConceptBuilder:
         edges, relevance = Edges.joined([each.edges for each in found]), np.hstack([each.relevance for each in found])
 
         terms = np.array(list(dict.fromkeys(np.concatenate([seeds, edges.head, edges.tail]).tolist())), np.uint64)
-        nodes.add(graph.labels(terms).to_pylist(), terms.tolist())
+        as_seen = {key: entity for entity in scene.entities if (key := answer_key(entity)) not in nodes.contested}
+        nodes.add([as_seen.get(answer_key(label), label) for label in graph.labels(terms).to_pylist()], terms.tolist())
         mediums = {}
         for entity, hits in zip(scene.entities, topic.mentioned, strict=True):
             longest = sorted(hits, key=lambda hit: (hit.start - hit.stop, -hit.stop))
@@ -179,7 +148,8 @@ class ConceptBuilder:
     def _hop(self, topic: Topic, starts: np.ndarray, reached: np.ndarray) -> Ranked:
         """The facts that lead from these terms to others than those `reached`, ranked for those others alone."""
         edges = self.graph.around(starts, _FACTS_A_BRIDGE)
-        ranked = self.rank(topic, edges[~np.isin(np.where(edges.outgoing, edges.tail, edges.head), reached)])
+        onward = ~np.isin(np.where(edges.outgoing, edges.tail, edges.head), reached)
+        ranked = self.ranking.rank(topic, edges[onward])
         ranked.relevance[np.where(ranked.edges.outgoing, 0, 1), np.arange(len(ranked.edges))] = -np.inf
         return ranked
 
@@ -210,7 +180,7 @@ class ConceptBuilder:
         written = self.graph.find(texts)
         return np.where(written != 0, written, self.graph.find(lemmas))
 
-    def _prior_of(self, prior: np.ndarray, answer: int, ids: np.ndarray) -> np.ndarray:
+    def _prior_of(self, prior: np.ndarray, ids: np.ndarray) -> np.ndarray:
         scaled, (found, places) = np.zeros(len(ids)), locate(self._answer_ids[self._answer_order], ids)
         scaled[found] = _scaled(prior[self._answer_order[places]])
-        return np.where(ids == answer, scaled.max(), scaled)
+        return scaled

@@ -5,6 +5,7 @@ the answers seen in training from the question and the scene; pruning keeps its 
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 from math import log
 
 import numpy as np
@@ -14,10 +15,11 @@ from torch.nn.functional import normalize
 
 from kvqa.graphs.scene import SceneGraph
 from kvqa.models.encoders import TextEncoder
-from kvqa.text.words import answer_key, content_words
+from kvqa.text.words import answer_key, content_words, words
 
 # Captions name fewer, and a detector's later labels are its least sure.
 MOST_ENTITIES = 20
+_MOST_MENTIONS = 40
 UNLEARNED = -60.0
 """A member's bias for an answer that only other members learned."""
 # Checkpoints depend on the next four.
@@ -49,7 +51,10 @@ def prior_input(encoder: TextEncoder, question: str, scene: SceneGraph) -> np.nd
 
 
 class Member(nn.Module):
-    """Reads the question, the scene's mean, and the entities that the question attends to; scores A answers."""
+    """Reads the question, the scene's mean, and the entities that the question attends to; scores A answers.
+
+    It also decides how much it counts, for this question, that an answer is in the scene or in the question itself.
+    """
 
     def __init__(self, size: int, answers: int) -> None:
         super().__init__()
@@ -58,19 +63,25 @@ class Member(nn.Module):
         self.query = nn.Sequential(
             nn.Linear(4 * size, _HIDDEN), nn.GELU(), nn.Dropout(_HIDDEN_DROPOUT), nn.Linear(_HIDDEN, _WIDTH)
         )
+        self.copy = nn.Parameter(torch.zeros(_HIDDEN + 1, 2))
         self.keys = nn.Parameter(torch.zeros(answers, _WIDTH))
         self.bias = nn.Parameter(torch.zeros(answers))
 
-    def forward(self, inputs: Tensor, keys: Tensor | None = None) -> Tensor:
-        """inputs: [B, 2 + MOST_ENTITIES, E]; keys: [A, width], in training. Gives log-probabilities, [B, A]."""
+    def forward(self, inputs: Tensor, mentions: Tensor, keys: Tensor | None = None) -> Tensor:
+        """Gives log-probabilities, [B, A].
+
+        inputs: [B, 2 + MOST_ENTITIES, E]; mentions: [B, 2, _MOST_MENTIONS]; keys: [A, width], in training.
+        """
         scale = inputs.shape[2] ** 0.5
         question, entities = self.drop(inputs[:, :2].flatten(1) * scale), inputs[:, 2:]
         early = -torch.log1p(torch.arange(MOST_ENTITIES, device=inputs.device) / _HALF_WEIGHT)
         early = early - _PADDING_PENALTY * (entities[..., 0] == 0)
         asked = (self.attend(question)[:, None] @ entities.mT)[:, 0]
         scene = normalize(torch.stack([early, early + asked], 1).softmax(-1) @ entities, dim=-1).flatten(1)
-        query = self.query(torch.cat([question, self.drop(scene * scale)], 1))
-        return (query @ (self.keys if keys is None else keys).T + self.bias).float().log_softmax(-1)
+        hidden = self.query[:-1](torch.cat([question, self.drop(scene * scale)], 1))
+        logits = (self.query[-1](hidden) @ (self.keys if keys is None else keys).T + self.bias).float()
+        gains = (hidden @ self.copy[:-1] + self.copy[-1]).float()[..., None] * (mentions >= 0)
+        return logits.scatter_add(1, mentions.clamp(min=0).flatten(1), gains.flatten(1)).log_softmax(-1)
 
 
 class AnswerPrior(nn.Module):
@@ -91,8 +102,22 @@ class AnswerPrior(nn.Module):
         alone.members[0].load_state_dict(state | {name: state[name][known] for name in ("keys", "bias")})
         return alone.eval()
 
+    def mentions(self, question: str, scene: SceneGraph) -> np.ndarray:
+        """[2, _MOST_MENTIONS]: the answers among the scene's entities, and among the question's words; then -1."""
+        entities, asked = scene.entities[:MOST_ENTITIES], words(question)
+        seen = [text for entity in entities for text in (entity, *words(entity))]
+        rows = np.full((2, _MOST_MENTIONS), -1)
+        for row, texts in zip(rows, (seen, [*asked, *map(" ".join, pairwise(asked))]), strict=True):
+            known = [self.index[key] for key in dict.fromkeys(map(answer_key, texts)) if key in self.index]
+            row[: len(known)] = known[:_MOST_MENTIONS]
+        return rows
+
     @torch.no_grad()
     def rank(self, encoder: TextEncoder, question: str, scene: SceneGraph) -> np.ndarray:
         """[A]: the answers' log-probabilities."""
+        if not self.answers:
+            return np.zeros(0, np.float32)
         inputs = torch.from_numpy(prior_input(encoder, question, scene))[None].float()
-        return (torch.cat([member(inputs) for member in self.members]).logsumexp(0) - log(len(self.members))).numpy()
+        mentions = torch.from_numpy(self.mentions(question, scene))[None]
+        found = torch.cat([member(inputs, mentions) for member in self.members])
+        return (found.logsumexp(0) - log(len(self.members))).numpy()

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from kvqa.retrieval.pieces import VOCABULARY
+from kvqa.retrieval.reranker import Reranker, Shortlist
 
 
 class TermSignal(IntEnum):
@@ -73,7 +74,7 @@ class Member(nn.Module):
 
 
 class FactRanker(nn.Module):
-    """The mean of its members' scores."""
+    """The mean of its members' scores. Each member has a reranker."""
 
     rarity: Tensor
     """[VOCABULARY]: each word piece's inverse frequency in the training questions, from 0 to 1."""
@@ -81,11 +82,13 @@ class FactRanker(nn.Module):
     def __init__(self, members: int = 1) -> None:
         super().__init__()
         self.members = nn.ModuleList(Member() for _ in range(members))
+        self.rerankers = nn.ModuleList(Reranker(SIGNALS) for _ in range(members))
         self.register_buffer("rarity", torch.ones(VOCABULARY))
 
     def member(self, number: int) -> "FactRanker":
         alone = FactRanker(0)
         alone.members.append(self.members[number])
+        alone.rerankers.append(self.rerankers[number])
         alone.rarity = self.rarity
         return alone
 
@@ -96,3 +99,9 @@ class FactRanker(nn.Module):
         """[M]: for one question, the log-probability that each fact, so turned, is the one that leads to the answer."""
         inputs = list(map(torch.from_numpy, (signals[None], relation[None], relations, question[None])))
         return torch.cat([member(*inputs) for member in self.members]).mean(0).log_softmax(0).numpy()
+
+    @torch.no_grad()
+    def rerank(self, facts: Shortlist) -> np.ndarray:
+        """[K]: the same among the facts of one shortlist."""
+        batch = Shortlist(*(part[None] for part in facts))
+        return torch.cat([reranker(batch) for reranker in self.rerankers]).mean(0).log_softmax(0).numpy()

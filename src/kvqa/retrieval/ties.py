@@ -56,7 +56,7 @@ def _best_facts(builder: ConceptBuilder, topic: Topic, term: np.uint64) -> tuple
     """The facts at a term that the ranker finds likeliest to lead to it, and their probabilities among all facts."""
     terms = np.array([term])
     edges = Edges.joined([topic.facts(terms), builder.graph.around(terms, _FACTS_READ)])
-    edges, relevance = builder.rank(topic, edges.distinct())
+    edges, relevance = builder.ranking.rank_closely(topic, edges.distinct(), term)
     shares = np.exp(np.where(edges.head == term, relevance[0], np.where(edges.tail == term, relevance[1], -np.inf)))
     best = np.argsort(-shares)[: min(_MOST_TIES, np.count_nonzero(shares))]
     return edges[best], shares[best]
@@ -67,7 +67,7 @@ def ties(builder: ConceptBuilder, question: str, scene: SceneGraph, answer: str,
     graph, terms = builder.graph, builder.find([answer, *rivals])
     if not terms[0]:
         return []
-    topic, others = builder.topic(question, scene, int(terms[0]))[0], terms[terms != terms[0]]
+    topic, others = builder.topic(question, scene)[0].favouring(terms[0]), terms[terms != terms[0]]
     edges, shares = _best_facts(builder, topic, terms[0])
     facts, is_head = graph.facts(edges.ref), edges.head == terms[0]
     ends = np.where(is_head, edges.tail, edges.head)

@@ -1,6 +1,7 @@
 """What a question and its scene are about, in a graph's terms, and how other terms compare with that."""
 
 from collections.abc import Callable, Sequence
+from copy import copy
 
 import numpy as np
 
@@ -40,7 +41,7 @@ class Topic:
         scene: SceneGraph,
         prior: Callable[[np.ndarray], np.ndarray],
     ) -> None:
-        self.question, self._graph, self._index, self._prior = question, graph, index, prior
+        self.question, self.scene, self._graph, self._index, self._prior = question, scene, graph, index, prior
         asked, *self.mentioned = link(graph, [question, *scene.entities], nested=True)
         self.seen = _seen_terms(self.mentioned)
         """The terms in the scene's entities, each with the salience of the first entity that holds it."""
@@ -53,6 +54,12 @@ class Topic:
         self._shown, first = np.unique(shown, return_index=True)
         self._saliences = salience(len(shown))[first // shown.shape[1]].astype(np.float32)
         self._vectors = pieces.vectors[np.concatenate([self._asked, self._shown])]
+
+    def favouring(self, answer: np.uint64) -> "Topic":
+        """The same, with that term as likely an answer as any."""
+        other = copy(self)
+        other._prior = lambda ids: np.where(ids == answer, (scaled := self._prior(ids)).max(), scaled)
+        return other
 
     def facts(self, likely: np.ndarray) -> Edges:
         """The facts worth ranking: at what is seen or asked, and among those terms and the `likely` answers."""

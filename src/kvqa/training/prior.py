@@ -8,11 +8,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from kvqa.graphs.scene import SceneGraph
 from kvqa.models.devices import device, training_precision
 from kvqa.models.encoders import TextEncoder
 from kvqa.retrieval.prior import MOST_ENTITIES, UNLEARNED, AnswerPrior, Member
 from kvqa.text.slurs import is_slur
 from kvqa.text.words import ARTICLES, answer_key
+from kvqa.training.perceived import PerceivedQuestion
 
 # For each member. It bounds a checkpoint's size, and rarer answers can still come from the graph.
 _MOST_ANSWERS = 4000
@@ -61,8 +63,9 @@ def _thinned(inputs: Tensor) -> Tensor:
     return inputs * kept
 
 
-def fit_member(inputs: np.ndarray, labels: Sequence[Mapping[str, float]], encoder: TextEncoder) -> AnswerPrior:
+def fit_member(inputs: np.ndarray, perceived: Sequence[PerceivedQuestion], encoder: TextEncoder) -> AnswerPrior:
     """An answer's key is a projection of its text plus a part of its own, so that rare answers learn from like ones."""
+    labels = [each.question.answers for each in perceived]
     prior = AnswerPrior(vocabulary(labels), encoder.size).to(device())
     member = cast(Member, prior.members[0])
     targets = torch.zeros(len(labels), len(prior.answers), dtype=torch.bfloat16)
@@ -76,6 +79,9 @@ def fit_member(inputs: np.ndarray, labels: Sequence[Mapping[str, float]], encode
         return prior.cpu().eval()
     targets[tuple(torch.tensor(list(scores)).T)] = torch.tensor(list(scores.values()), dtype=targets.dtype)
     examples, targets = torch.from_numpy(inputs).to(device()), targets.to(device())
+    # A scene without triples is a list that no model made, and says nothing of how often the answer is in sight.
+    seen = [(each.question.text, each.scene if each.scene.triples else SceneGraph()) for each in perceived]
+    mentions = torch.from_numpy(np.array([prior.mentions(*each) for each in seen])).to(device())
     texts = torch.from_numpy(encoder(prior.answers)).float().to(device())
     project = nn.Linear(encoder.size, member.keys.shape[1], bias=False).to(device())
     nn.init.orthogonal_(project.weight, _PROJECTION_GAIN)
@@ -86,7 +92,9 @@ def fit_member(inputs: np.ndarray, labels: Sequence[Mapping[str, float]], encode
     for _ in range(epochs):
         for rows in torch.randperm(len(labels)).split(_BATCH):
             with training_precision():
-                predicted = member(_thinned(examples[rows].float()), project(texts) + _OWN_KEY * member.keys)
+                predicted = member(
+                    _thinned(examples[rows].float()), mentions[rows], project(texts) + _OWN_KEY * member.keys
+                )
             wanted = targets[rows].float()
             loss = -(wanted / wanted.sum(1, keepdim=True).clamp(min=1) * predicted).sum(1).mean()
             optimiser.zero_grad()

@@ -1,15 +1,17 @@
 """Training the fact ranker: a fact is right if it is the question's own, or else if one of its ends is the answer."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, cast
 
 import numpy as np
 import torch
+from torch import Tensor, nn
 
 from kvqa.datasets import Question
-from kvqa.datasets.matching import same_fact
+from kvqa.datasets.matching import cites_gold
 from kvqa.knowledge.graph import Edges, Graph
 from kvqa.models.encoders import text_encoder
+from kvqa.retrieval.concepts import ConceptBuilder
 from kvqa.retrieval.pieces import VOCABULARY, word_pieces
 from kvqa.retrieval.ranker import FactRanker, Member, TermSignal
 from kvqa.retrieval.topic import QUESTION_PIECES, Topic
@@ -19,10 +21,18 @@ from kvqa.text.words import answer_key, spoken
 _SAMPLED = 192
 # Any fact may be drawn, but one that ties a likely answer to the question or the scene far more often.
 _LEAST_APPEAL = 0.05
-_BATCH = 64
-_STEPS = 500
-_LEARNING_RATE = 2e-2
-_WEIGHT_DECAY = 0.1
+# A small set gets fewer updates than its schedule says.
+_MOST_EPOCHS, _LEAST_UPDATES = 30, 50
+
+
+class Steps(NamedTuple):
+    updates: int
+    batch: int
+    learning_rate: float
+    weight_decay: float
+
+
+_SCHEDULE = Steps(500, 64, 2e-2, 0.1)
 
 
 class RankingExample(NamedTuple):
@@ -44,24 +54,23 @@ def piece_rarity(questions: Sequence[str]) -> torch.Tensor:
     return torch.from_numpy(1 - np.log1p(counts) / np.log(len(questions) + 2)).float().clamp(min=0)
 
 
-def _scores(graph: Graph, edges: Edges, question: Question) -> np.ndarray:
+def fact_scores(graph: Graph, edges: Edges, question: Question) -> np.ndarray:
     """[2M]: what each fact is worth, with its head and then its tail as the answer."""
     ends, scores = np.concatenate([edges.head, edges.tail]), np.zeros(2 * len(edges), np.float32)
     for answer, score in sorted(question.answers.items(), key=lambda item: item[1]):
         scores[np.isin(ends, graph.find([answer, answer_key(answer)]))] = score
     if question.facts:
         for at in np.flatnonzero(scores):
-            (fact,) = graph.facts([edges.ref[at % len(edges)]])
-            if not any(same_fact(gold, (fact.head, fact.relation, fact.tail)) for gold in question.facts):
+            if not cites_gold(question, graph.facts([edges.ref[at % len(edges)]])):
                 scores[at] *= -1
     return np.maximum(scores, 0) if (scores > 0).any() else -scores
 
 
 def ranking_example(
-    graph: Graph, topic: Topic, edges: Edges, question: Question, random: np.random.Generator
+    builder: ConceptBuilder, topic: Topic, edges: Edges, question: Question, random: np.random.Generator
 ) -> RankingExample | None:
     """None if no fact reaches the answer."""
-    scores = _scores(graph, edges, question)
+    scores = fact_scores(graph := builder.graph, edges, question)
     if not scores.any():
         return None
     signals = topic.signals(edges)
@@ -101,15 +110,24 @@ def fit_ranker(ranker: FactRanker, number: int, examples: Sequence[RankingExampl
         torch.from_numpy(np.array([getattr(each, part) for each in examples]))
         for part in ("signals", "offsets", "scores")
     )
-    optimiser = torch.optim.AdamW(member.parameters(), weight_decay=_WEIGHT_DECAY, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, _LEARNING_RATE, total_steps=_STEPS, pct_start=0.1)
-    member.train()
-    for rows in torch.randint(len(examples), (_STEPS, _BATCH)):
-        logits = member(signals[rows].float(), relation[rows], relations, questions[rows]) + offsets[rows]
+
+    def logits(rows: Tensor) -> Tensor:
+        return member(signals[rows].float(), relation[rows], relations, questions[rows]) + offsets[rows]
+
+    fit_to_right_facts(member, logits, scores, _SCHEDULE)
+
+
+def fit_to_right_facts(model: nn.Module, logits: Callable[[Tensor], Tensor], scores: Tensor, schedule: Steps) -> None:
+    """`logits` gives [B, K] for some rows of `scores`, which is [Q, K]."""
+    optimiser = torch.optim.AdamW(model.parameters(), weight_decay=schedule.weight_decay, fused=True)
+    updates = min(schedule.updates, max(_MOST_EPOCHS * len(scores) // schedule.batch, _LEAST_UPDATES))
+    rates = torch.optim.lr_scheduler.OneCycleLR(optimiser, schedule.learning_rate, updates, pct_start=0.1)
+    model.train()
+    for rows in torch.randint(len(scores), (updates, schedule.batch)):
         worth = scores[rows].amax(1)
-        right = (logits.log_softmax(1) + (scores[rows] / worth[:, None] + 1e-30).log()).logsumexp(1)
+        right = (logits(rows).log_softmax(1) + (scores[rows] / worth[:, None] + 1e-30).log()).logsumexp(1)
         optimiser.zero_grad()
         (-worth * right).mean().backward()
         optimiser.step()
-        schedule.step()
-    member.eval()
+        rates.step()
+    model.eval()

@@ -1,7 +1,8 @@
 """From perceived questions to a checkpoint: the prior, the examples, the reasoner."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 from zlib import crc32
@@ -9,7 +10,8 @@ from zlib import crc32
 import numpy as np
 import torch
 
-from kvqa.knowledge.graph import Graph
+from kvqa.datasets import Question
+from kvqa.knowledge.graph import Edges, Graph
 from kvqa.models.devices import small_work
 from kvqa.models.encoders import DEFAULT_ENCODER, TextEncoder, text_encoder
 from kvqa.progress import progress
@@ -19,6 +21,7 @@ from kvqa.reasoning.registry import build_reasoner
 from kvqa.retrieval.concepts import Budget, ConceptBuilder
 from kvqa.retrieval.prior import AnswerPrior, prior_input
 from kvqa.retrieval.ranker import FactRanker
+from kvqa.retrieval.topic import Topic
 from kvqa.text.words import words
 from kvqa.training.examples import Example, build_example, generated_example
 from kvqa.training.loop import Schedule, fit
@@ -26,6 +29,7 @@ from kvqa.training.negations import generate_negations
 from kvqa.training.perceived import PerceivedQuestion
 from kvqa.training.prior import fit_member, join_members
 from kvqa.training.ranker import fit_ranker, piece_rarity, ranking_example
+from kvqa.training.reranker import fit_reranker, reranking_example
 
 # The prior's members. Each learns from all folds but one, and each adds about 3 MB to a checkpoint.
 FOLDS = 4
@@ -66,7 +70,7 @@ class TrainingSet:
         for fold in progress(range(FOLDS), "prior"):
             torch.manual_seed(seed * FOLDS + fold)
             rows = [row for row, each in enumerate(perceived) if _fold(each) != fold]
-            members.append(fit_member(inputs[rows], [perceived[row].question.answers for row in rows], encoder))
+            members.append(fit_member(inputs[rows], [perceived[row] for row in rows], encoder))
         prior = join_members(members, encoder.size)
         return cls(encoder, prior, FactRanker(FOLDS).eval(), [each.question.uid for each in perceived])
 
@@ -95,19 +99,28 @@ class TrainingSet:
     def teach_ranker(self, groups: Sequence[tuple[Sequence[PerceivedQuestion], Graph]], seed: int = 0) -> None:
         """Each group is some questions, and the graph that they are asked over."""
         texts, random = [each.question.text for own, _ in groups for each in own], np.random.default_rng(seed)
-        self.ranker.rarity, examples = piece_rarity(texts), []
-        for perceived, graph in groups:
-            builders = self._blind_builders(graph)
-            chosen = [each for each in perceived if random.random() < _MOST_FOR_THE_RANKER / len(texts)]
-            self.trained_on += [each.question.uid for each in chosen]
-            for each in progress(chosen, "facts"):
-                topic, prior = builders[_fold(each)].topic(each.question.text, each.scene)
-                edges = topic.facts(builders[_fold(each)].likely(prior)[1])
-                if example := ranking_example(graph, topic, edges, each.question, random):
-                    examples.append((_fold(each), example))
-        for fold in progress(range(FOLDS), "ranker"):
-            torch.manual_seed(seed * FOLDS + fold)
-            fit_ranker(self.ranker, fold, [example for own, example in examples if own != fold])
+        self.ranker.rarity, share = piece_rarity(texts), _MOST_FOR_THE_RANKER / len(texts)
+        chosen = [([each for each in own if random.random() < share], graph) for own, graph in groups]
+        self.trained_on += [each.question.uid for own, _ in chosen for each in own]
+        stages: list[tuple[Callable[..., Any], Callable[..., None]]] = [
+            (partial(ranking_example, random=random), fit_ranker),
+            (reranking_example, fit_reranker),
+        ]
+        for make_example, fit_stage in stages:
+            examples = [(fold, make_example(*parts)) for group in chosen for fold, parts in self._topics(*group)]
+            for fold in progress(range(FOLDS), "ranker"):
+                torch.manual_seed(seed * FOLDS + fold)
+                fit_stage(self.ranker, fold, [example for own, example in examples if example and own != fold])
+
+    def _topics(
+        self, perceived: Sequence[PerceivedQuestion], graph: Graph
+    ) -> Iterator[tuple[int, tuple[ConceptBuilder, Topic, Edges, Question]]]:
+        """Each question's fold, and its blind builder with the facts that it would rank."""
+        builders = self._blind_builders(graph)
+        for each in progress(perceived, "facts"):
+            builder = builders[_fold(each)]
+            topic, prior = builder.topic(each.question.text, each.scene)
+            yield _fold(each), (builder, topic, topic.facts(builder.likely(prior)[1]), each.question)
 
     def add(self, perceived: Sequence[PerceivedQuestion], graph: Graph) -> None:
         builders = self._blind_builders(graph)

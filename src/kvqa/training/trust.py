@@ -70,7 +70,10 @@ def calibrate(
     checkpoints: Sequence[Checkpoint], knowledge: Knowledge, perceived: Sequence[PerceivedQuestion], model: str
 ) -> None:
     """Fit each checkpoint's trust in `model`, on the questions that none has learned from. They share a ranker."""
-    learned, answerer = set(chain(*(each.trained_on for each in checkpoints))), Answerer(knowledge, model=model)
+    learned, answerer = (
+        set(chain(*(each.trained_on for each in checkpoints))),
+        Answerer(knowledge, checkpoints[0], model=model),
+    )
     reasoners = [answerer.using(reasoner=checkpoint).common_sense for checkpoint in checkpoints]
     fresh = [item for item in perceived if item.proposals and item.question.uid not in learned]
     found = [trust_examples(reasoners, item) for item in progress(fresh, "trust")]

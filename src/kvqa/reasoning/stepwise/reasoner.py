@@ -1,7 +1,7 @@
 """What NSM and XNM share: augmented queries in, steps of attention, scored nodes and a trace out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import torch
@@ -9,8 +9,10 @@ from torch import Tensor, nn
 from torch.nn.functional import leaky_relu
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
+from kvqa.graphs.coupled import PRIOR_RANGE
 from kvqa.reasoning.base import QUESTION_GAIN, TEXT_GAIN, Reasoner, Reasoning, Stage
-from kvqa.reasoning.batch import Batch, group_sum
+from kvqa.reasoning.batch import Batch, Graphs, group_log_softmax, group_sum
+from kvqa.reasoning.encoding import EdgeFeature
 from kvqa.reasoning.stepwise.agents import KEEP, Agent, Choice, Source, base_queries, node_cosines, reward
 from kvqa.reasoning.stepwise.joint import Joint, JointInput
 from kvqa.reasoning.stepwise.memory import Memory
@@ -31,9 +33,11 @@ _LIKENESS_GAIN = 5
 # An agent only picks one word a step, and learns in a short share of the training.
 _AGENT_WIDTH = 32
 # Without a loss on the final attention, the readout learns to answer alone and the trace ends far from the answer.
-_ATTENTION_LOSS = 0.6
+_ATTENTION_LOSS = 0.3
 # And without one on the last flow, attention jumps to the answer and no fact leads there.
 _FLOW_LOSS = 0.3
+# A third loss draws the final attention to the reasoner's own answer, right or not, with its scores sharpened.
+_AGREEMENT_LOSS, _SHARPENING = 0.6, 4
 # Without a reward for entropy, the agents settle on keeping every word before they have found the better ones.
 _ENTROPY = 0.05
 
@@ -99,6 +103,15 @@ class Readout(nn.Module):
         return scores + self.final * logs[:, -1]
 
 
+def _astray(graphs: Graphs, targets: Targets, flow: Tensor) -> Tensor:
+    """[B]: −log of the share of the flow, [2M], that reaches the answer, each edge counting by its rank there."""
+    owner, worth, count = graphs.owner[graphs.tail], targets.scores[graphs.tail], len(targets.any_of)
+    leads = PRIOR_RANGE * graphs.edge_features[:, [EdgeFeature.LEADS_TO_TAIL, EdgeFeature.LEADS_TO_HEAD]].T.flatten()
+    worth = worth * group_log_softmax(leads + (worth + 1e-9).log(), owner, count).exp()
+    arrived, total, possible = (group_sum(part, owner, count) for part in (flow * worth, flow, worth))
+    return (possible > 0) * ((total + _LEAST_ATTENTION).log() - (arrived + _LEAST_ATTENTION**2).log())
+
+
 class Stepwise(Reasoner):
     """A reasoner that moves attention over both graphs for `steps` steps, each led by a pair of queries.
 
@@ -154,11 +167,13 @@ class Stepwise(Reasoner):
         if self.agents and start <= progress < end:
             return self._reinforce(batch, targets)
         reasoning, final, flow = self._reason(batch, augmented=bool(self.agents) and progress >= end)
-        owner, worth = batch.concepts.owner[batch.concepts.tail], targets.scores[batch.concepts.tail]
-        arrived, total, possible = (group_sum(part, owner, len(batch)) for part in (flow * worth, flow, worth))
-        astray = (possible > 0) * ((total + _LEAST_ATTENTION).log() - (arrived + _LEAST_ATTENTION**2).log())
-        losses = targets.losses(reasoning.logits) + _ATTENTION_LOSS * targets.losses(final) + _FLOW_LOSS * astray
-        return losses.mean()
+        chosen = group_log_softmax(_SHARPENING * reasoning.logits.detach(), targets.owner, len(batch)).exp()
+        return (
+            targets.losses(reasoning.logits)
+            + _ATTENTION_LOSS * targets.losses(final)
+            + _AGREEMENT_LOSS * replace(targets, scores=chosen).losses(final)
+            + _FLOW_LOSS * _astray(batch.concepts, targets, flow)
+        ).mean()
 
     def _base(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """The base queries' places, [B, T], and embeddings, [B, T, E]."""
