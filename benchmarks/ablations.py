@@ -3,9 +3,9 @@
     python benchmarks/ablations.py DATA [--sets fvqa okvqa] [--settings ours published] [--reasoners mail nsm xnm]
 
 FVQA is trained on `train0` and tested on `test0`; OK-VQA on `fit` and on its development split. Both have recorded
-scenes. An eighth of the training photos is set aside, and each run is repeated with twice the epochs until that eighth
-stops gaining; the variants of a reasoner then get its epochs. Every finished run is a line of ablations.csv, beside
-this file, and is not run again: delete its lines when the code changes. `--report` only prints the tables.
+scenes. An eighth of the training photos is set aside, and a reasoner is trained with twice the epochs until that eighth
+stops gaining; its variants then get those epochs. Every finished run is a line of ablations.csv, beside this file, and
+is not run again: delete its lines when the code changes. `--report` only prints the tables.
 """
 
 import argparse
@@ -32,7 +32,7 @@ RESULTS = Path(__file__).with_suffix(".csv")
 SPLITS = {"fvqa": ("train0", "test0"), "okvqa": ("fit", "dev")}
 SETTINGS = ("ours", "published")
 SEEDS = range(3)
-FIRST_EPOCHS, MOST_EPOCHS = 2, 16
+FIRST_EPOCHS, MOST_EPOCHS = 2, {"fvqa": 16, "okvqa": 8}
 # On the questions set aside, doubling the epochs must gain this many points, or take this much off the loss.
 LEAST_GAIN, LEAST_FALL = 1.0, 0.02
 GRAPHS = {"no graph": lambda _: Graph(), "a shuffled graph": lambda graph: graph.shuffled(0)}
@@ -146,15 +146,17 @@ def variants(kind):
     return OF_MAIL if kind == "mail" else OF_STEPWISE
 
 
-def converged(lab, *which):
+def converged(lab, name, *which):
     """The epochs beyond which the reasoner gains no more."""
 
     def gains(epochs):
-        (loss, accuracy, _), (later_loss, later, _) = (run(lab, *which, "as it is", n, 0) for n in (epochs, 2 * epochs))
+        (loss, accuracy, _), (later_loss, later, _) = (
+            run(lab, name, *which, "as it is", n, 0) for n in (epochs, 2 * epochs)
+        )
         return later - accuracy >= LEAST_GAIN or loss - later_loss >= LEAST_FALL
 
     epochs = FIRST_EPOCHS
-    while epochs < MOST_EPOCHS and gains(epochs):
+    while epochs < MOST_EPOCHS[name] and gains(epochs):
         epochs *= 2
     return epochs
 

@@ -14,7 +14,7 @@ from kvqa.graphs.coupled import ConceptGraph, CoupledGraphs
 from kvqa.graphs.facts import Fact
 from kvqa.graphs.scene import SceneGraph
 from kvqa.retrieval.ties import Tie
-from kvqa.text.words import answer_key
+from kvqa.text.words import holds_words
 
 # These four keep an answer and its drawing short enough to read on a phone.
 _MOST_CITED = 3
@@ -38,8 +38,7 @@ def _seen(scored: Scored, triples: Sequence[int]) -> list[Fact]:
 
 def _in_scene(scene: SceneGraph, name: str) -> list[Fact]:
     """The first triple about it, if there is one."""
-    key = f" {answer_key(name)} "
-    about = (triple for triple in scene.triples if any(key in f" {answer_key(end)} " for end in triple[::2]))
+    about = (triple for triple in scene.triples if any(holds_words(end, name) for end in triple[::2]))
     return [Fact(*triple, "scene", "photo") for triple in about][:1]
 
 

@@ -14,7 +14,7 @@ from kvqa.decision.scoring import Scored
 from kvqa.decision.writing import where_printed
 from kvqa.graphs.coupled import Feature
 from kvqa.models.encoders import TextEncoder
-from kvqa.text.words import answer_key
+from kvqa.text.words import answer_key, holds_words
 
 Signals = dict[str, np.ndarray]
 """By name, one value for each answer of a shortlist."""
@@ -80,7 +80,6 @@ def signals(scored: Scored, encoder: TextEncoder, second: SecondLook) -> Signals
     recalled = np.maximum(second.recalled or np.zeros(len(texts)), _LEAST_RECALLED)
     likeness = encoder(texts).astype(np.float32) @ encoder([text for text, _ in proposals]).astype(np.float32).T
     believed, said = np.exp(reasoned), np.log(np.maximum(probability / _LEAST_PROBABILITY, 1))
-    padded = [(f" {answer_key(text)} ", share) for text, share in proposals]
     greedy = proposals[0].text
     columns = {
         "reasoner": reasoner,
@@ -90,7 +89,7 @@ def signals(scored: Scored, encoder: TextEncoder, second: SecondLook) -> Signals
         "probability": probability,
         "greedy": [text == greedy if greedy in texts else answer_key(text) == answer_key(greedy) for text in texts],
         "near proposals": np.sqrt(np.maximum(likeness, 0) ** 4 @ [share for _, share in proposals]),
-        "inside proposals": np.sqrt([sum(share for text, share in padded if f" {key} " in text) for key in keys]),
+        "inside proposals": np.sqrt([sum(p for own, p in proposals if holds_words(own, text)) for text in texts]),
         "seen": features[:, Feature.SEEN],
         "named": features[:, Feature.NAMED],
         "unknown to the prior": features[:, Feature.PRIOR] == 0,

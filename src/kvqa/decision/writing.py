@@ -10,7 +10,7 @@ from kvqa.graphs.facts import Fact
 from kvqa.graphs.scene import SceneGraph
 from kvqa.perception.lines import Line, sentences_of
 from kvqa.querying.passages import Quote
-from kvqa.text.words import answer_key, content_words
+from kvqa.text.words import answer_key, content_words, holds_words
 
 # A description has a main sentence, and one for what that leaves out.
 _MOST_OTHERS = 5
@@ -25,7 +25,7 @@ def says(sentence: str) -> Fact:
 
 def where_printed(answer: str, printed: Sequence[str]) -> str | None:
     """The first of the photo's sentences that holds the answer's words."""
-    return next((text for text in printed if f" {answer_key(answer)} " in f" {answer_key(text)} "), None)
+    return next((text for text in printed if holds_words(text, answer)), None)
 
 
 def _copied(question: str, text: str, confidence: float, evidence: Sequence[Fact], scene: SceneGraph) -> Decision:

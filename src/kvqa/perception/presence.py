@@ -13,7 +13,7 @@ from kvqa.perception.embeddings import Embedder
 from kvqa.perception.observer import Observer
 from kvqa.perception.photos import Photo
 from kvqa.perception.visible import visibility
-from kvqa.text.words import answer_key, lemma
+from kvqa.text.words import answer_key, holds_words, lemma
 
 _PRONOUNS = {"he", "him", "his", "she", "her", "hers"}
 # Bounds the work on a long question.
@@ -56,10 +56,11 @@ def doubts(
     premises: Mapping[str, float],
 ) -> list[Doubt]:
     """The image models are asked about each thing that the caption did not name, the likeliest premises first."""
-    caption = " ".join(f" {answer_key(entity)} " for entity in scene.entities)
     things = {"person" if premise in _PRONOUNS else premise: assumed for premise, assumed in premises.items()}
     unnamed = [
-        thing for thing in sorted(things, key=lambda one: -things[one]) if f" {answer_key(thing)} " not in caption
+        thing
+        for thing in sorted(things, key=lambda one: -things[one])
+        if not any(holds_words(entity, thing) for entity in scene.entities)
     ][:_MOST_ASKED]
     if not unnamed:
         return []

@@ -81,6 +81,11 @@ def answer_key(text: str) -> str:
     return " ".join(map(lemma, kept)) or text.casefold()
 
 
+def holds_words(text: str, part: str) -> bool:
+    """Whether the part's words occur in the text, whole, in a row, and in any inflection."""
+    return f" {answer_key(part)} " in f" {answer_key(text)} "
+
+
 _NUMBERS = {name: str(n) for n, name in enumerate("zero one two three four five six seven eight nine ten".split())}  # noqa: SIM905
 
 
