@@ -24,7 +24,7 @@ def asked():
 def test_the_shortlist_keeps_its_probability_and_its_lead(asked):
     builder, topic, edges = asked
     first, listed = builder.ranking.shortlist(topic, edges)
-    before, after = first.relevance.ravel(), builder.ranking.rank_closely(topic, edges).relevance.ravel()
+    before, after = first.relevance.ravel(), builder.ranking.rank_twice(topic, edges)[1].relevance.ravel()
     assert len(listed.places) == SHORTLIST and not np.allclose(before[listed.places], after[listed.places])
     assert np.exp(after[listed.places]).sum() == pytest.approx(np.exp(before[listed.places]).sum(), rel=1e-4)
     assert after[listed.places].min() >= np.delete(after, listed.places).max() - 1e-4

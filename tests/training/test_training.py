@@ -95,7 +95,9 @@ def test_the_prior_learns_to_answer_with_whatever_is_seen():
         return SceneGraph(entities=(thing,), triples=(Triple("scene", "includes", thing),))
 
     given = [
-        PerceivedQuestion(Question(str(at), f"t:{at}", "What is this?", str(at), None, {thing: 1}), scene(thing))
+        PerceivedQuestion(
+            Question(id=str(at), uid=f"t:{at}", text="What is this?", image=str(at), answers={thing: 1}), scene(thing)
+        )
         for at, thing in enumerate(things * 4)
     ]
     prior, encoder = (made := TrainingSet.with_new_prior(given)).prior, made.encoder
@@ -112,7 +114,9 @@ def test_a_supporting_fact_is_known_by_its_id_where_the_store_words_it_otherwise
     graph = Graph.from_facts([("beer", "IsA", "drinks"), ("beer", "HasA", "foam")], "t")
     edges = graph.around(graph.find(["beer"]), 9)
     gold = {"facts": (Triple("Beer", "IsA", "Category:Drinks"),), "fact_ids": ("1",)}
-    scores = fact_scores(graph, edges, Question("1", "t:1", "Which drink?", "1", None, {"beer": 1}, **gold))
+    scores = fact_scores(
+        graph, edges, Question(id="1", uid="t:1", text="Which drink?", image="1", answers={"beer": 1}, **gold)
+    )
     assert [fact.tail for fact in graph.facts(edges.ref[scores[: len(edges)] > 0])] == ["drinks"]
 
 

@@ -98,7 +98,7 @@ class ConceptBuilder:
         nodes.add(proposed, self.find(proposed, as_written=nodes.contested).tolist())
         likely, likely_ids = self.likely(prior)
         nodes.add(likely, likely_ids.tolist())
-        ranked = self.ranking.rank_closely(topic, topic.facts(np.array(list(nodes.of_term), np.uint64)))
+        _, ranked = self.ranking.rank_twice(topic, topic.facts(np.array(list(nodes.of_term), np.uint64)))
         near = ranked.best(self._budget.facts)
         seeds = np.array(list(topic.named | topic.seen), np.uint64)
         adjacent = np.concatenate([ranked.edges.head, ranked.edges.tail])

@@ -80,10 +80,10 @@ class Ranking:
         facts = list(zip(relations, answers, others, strict=True))
         return ranked, Listed(places, facts, shortlist_signals(topic.question, topic.scene, signals[places], facts))
 
-    def rank_closely(self, topic: Topic, edges: Edges, answer: np.uint64 | None = None) -> Ranked:
-        """The reranker shares out the shortlist's probability anew, and no other fact comes before those."""
+    def rank_twice(self, topic: Topic, edges: Edges, answer: np.uint64 | None = None) -> tuple[Ranked, Ranked]:
+        """By the ranker; and by the reranker, which shares out the shortlist's probability anew and keeps it first."""
         if not len(edges):
-            return self.rank(topic, edges)
+            return self.rank(topic, edges), self.rank(topic, edges)
         ranked, (places, facts, signals) = self.shortlist(topic, edges, answer)
         vectors, first = (
             text_encoder()([topic.question, *shortlist_texts(facts)]).astype("f4"),
@@ -93,4 +93,4 @@ class Ranking:
         second = self._ranker.rerank(Shortlist(*map(torch.from_numpy, parts))) + logsumexp(first[places])
         relevance = first - max(np.delete(first, places).max(initial=-np.inf) - second.min(), 0)
         relevance[places] = second
-        return Ranked(edges, relevance.reshape(2, -1))
+        return ranked, Ranked(edges, relevance.reshape(2, -1))

@@ -34,7 +34,7 @@ class Tie(NamedTuple):
     other_mentions: str
     """Or one that it mentions, as "ride a bike" does."""
     share: float
-    """The ranker's probability that this fact, of all, leads to the answer."""
+    """The probability that this fact, of all, leads to the answer: the mean of the ranker's and the reranker's."""
     asked: float
     """How much of the question its other end covers."""
     closeness: float
@@ -56,10 +56,12 @@ def _best_facts(builder: ConceptBuilder, topic: Topic, term: np.uint64) -> tuple
     """The facts at a term that the ranker finds likeliest to lead to it, and their probabilities among all facts."""
     terms = np.array([term])
     edges = Edges.joined([topic.facts(terms), builder.graph.around(terms, _FACTS_READ)])
-    edges, relevance = builder.ranking.rank_closely(topic, edges.distinct(), term)
-    shares = np.exp(np.where(edges.head == term, relevance[0], np.where(edges.tail == term, relevance[1], -np.inf)))
-    best = np.argsort(-shares)[: min(_MOST_TIES, np.count_nonzero(shares))]
-    return edges[best], shares[best]
+    edges = edges.distinct()
+    leads = np.stack([edges.head, edges.tail]) == term
+    first, second = ((np.exp(each.relevance) * leads).sum(0) for each in builder.ranking.rank_twice(topic, edges, term))
+    best = np.argsort(-second)[: min(_MOST_TIES, np.count_nonzero(second))]
+    # The reranker often gives one fact nearly everything, which would hide the others that bear on the question.
+    return edges[best], (first[best] + second[best]) / 2
 
 
 def ties(builder: ConceptBuilder, question: str, scene: SceneGraph, answer: str, rivals: Sequence[str]) -> list[Tie]:
