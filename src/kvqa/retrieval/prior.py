@@ -78,8 +78,9 @@ class Member(nn.Module):
         early = early - _PADDING_PENALTY * (entities[..., 0] == 0)
         asked = (self.attend(question)[:, None] @ entities.mT)[:, 0]
         scene = normalize(torch.stack([early, early + asked], 1).softmax(-1) @ entities, dim=-1).flatten(1)
-        hidden = self.query[:-1](torch.cat([question, self.drop(scene * scale)], 1))
-        logits = (self.query[-1](hidden) @ (self.keys if keys is None else keys).T + self.bias).float()
+        widen, activate, drop, narrow = self.query
+        hidden = drop(activate(widen(torch.cat([question, self.drop(scene * scale)], 1))))
+        logits = (narrow(hidden) @ (self.keys if keys is None else keys).T + self.bias).float()
         gains = (hidden @ self.copy[:-1] + self.copy[-1]).float()[..., None] * (mentions >= 0)
         return logits.scatter_add(1, mentions.clamp(min=0).flatten(1), gains.flatten(1)).log_softmax(-1)
 

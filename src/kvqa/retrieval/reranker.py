@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from kvqa.graphs.scene import SceneGraph, salience
 from kvqa.models.encoders import text_encoder
 from kvqa.text.relations import in_words
-from kvqa.text.words import answer_key, content_words, spoken
+from kvqa.text.words import answer_key, content_words, holds_words, spoken
 
 SHORTLIST = 64
 """How many facts are read again, each with one end as the answer."""
@@ -40,17 +40,20 @@ class Shortlist(NamedTuple):
     """[K]: whether the tail is the answer."""
 
 
-def _term_details(terms: Sequence[str], question: str, scene: SceneGraph, asked: np.ndarray) -> np.ndarray:
+def _term_details(
+    terms: Sequence[str], vectors: np.ndarray, question: str, scene: SceneGraph, asked: np.ndarray
+) -> np.ndarray:
     """[len(terms), 11]: where each term's words occur in the scene and the question, and how near it is to them."""
-    entities, caption, said = list(map(answer_key, scene.entities)), answer_key(scene.caption), answer_key(question)
+    entities, caption = list(map(answer_key, scene.entities)), answer_key(scene.caption)
     # Without spaces, so that "hot dog" is "hotdog".
     listed = {key.replace(" ", ""): own for key, own in zip(entities[::-1], salience(len(entities))[::-1], strict=True)}
     names, occurrences = f" {' | '.join(entities)} |", []
-    for key in map(answer_key, terms):
-        own, is_asked = listed.get(key.replace(" ", ""), 0), f" {key} " in f" {said} "
+    for term in terms:
+        key = answer_key(term)
+        own, is_asked = listed.get(key.replace(" ", ""), 0), holds_words(question, term)
         counts = np.log1p([names.count(f" {key} "), f" {caption} ".count(f" {key} ")])
         occurrences.append([own > 0, own, *counts, f" {key} |" in names, is_asked * (1 + key.count(" "))])
-    vectors, seen = (text_encoder()(texts).astype(np.float32) for texts in (terms, scene.entities))
+    seen = text_encoder()(scene.entities).astype(np.float32)
     to_asked, to_seen = vectors @ asked.T, -np.sort(-np.pad(vectors @ seen.T, [(0, 0), (0, 4)]), 1)
     nearness = [to_seen[:, 0], to_seen[:, 1:4].mean(1), to_seen.sum(1) / max(len(seen), 1)]
     return np.column_stack([occurrences, to_asked[:, 0], to_asked[:, 1:].max(1), *nearness])
@@ -75,7 +78,7 @@ def shortlist_signals(
     (names, relation), (terms, term) = (np.unique(each, return_inverse=True) for each in (relations, answers + others))
     vectors = text_encoder()([*terms.tolist(), question, *(content_words(question) or [question])]).astype(np.float32)
     asked, (answer, other) = vectors[len(terms) :], term.reshape(2, -1)
-    of_terms = _term_details(terms.tolist(), question, scene, asked)
+    of_terms = _term_details(terms.tolist(), vectors[: len(terms)], question, scene, asked)
     of_relations, alike = _relation_details(names.tolist(), question, asked), (vectors[answer] * vectors[other]).sum(1)
     return np.column_stack([signals, of_terms[answer], of_terms[other], of_relations[relation], alike]).astype("f4")
 
